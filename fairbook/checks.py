@@ -1,0 +1,41 @@
+"""Checks of input that every part of the package shares."""
+
+import difflib
+import math
+from collections.abc import Collection, Mapping
+
+import psutil
+
+
+def choose(
+    kind: str, name: str, valid: Collection[str], aliases: Mapping[str, str] | None = None
+) -> str:
+    """The valid name that `name` spells, in any letter case and with `-`, `_` or neither."""
+
+    def squeeze(text: str) -> str:
+        return "".join(letter for letter in str(text).lower() if letter not in "-_ ")
+
+    spellings = {squeeze(key): value for key, value in (aliases or {}).items()}
+    spellings |= {squeeze(key): key for key in valid}
+    if squeeze(name) in spellings:
+        return spellings[squeeze(name)]
+    close = difflib.get_close_matches(squeeze(name), spellings, n=1)
+    hint = f" Did you mean {spellings[close[0]]!r}?" if close else ""
+    raise ValueError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(valid)}.")
+
+
+def require_range(name: str, value: float, low: float, high: float = math.inf) -> None:
+    """Refuse a number outside [low, high], and one that is not finite."""
+    if not (math.isfinite(value) and low <= value <= high):
+        wanted = f"at least {low:g}" if high == math.inf else f"between {low:g} and {high:g}"
+        raise ValueError(f"{name} must be {wanted}, not {value}.")
+
+
+def require_memory(needed: float, what: str) -> None:
+    """Refuse at once a request for more bytes than the computer has free."""
+    free = psutil.virtual_memory().available
+    if needed > free:
+        raise MemoryError(
+            f"{what} would need about {needed / 1e9:,.1f} GB of memory, "
+            f"and {free / 1e9:,.1f} GB are free."
+        )

@@ -1,0 +1,1 @@
+"""Benchmarks, run records, and the papers' tables."""

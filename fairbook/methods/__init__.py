@@ -1,0 +1,22 @@
+"""The methods, by name. A new one is one file and one line here."""
+
+from fairbook.checks import choose
+from fairbook.methods import backbones, degfair, fairnorm
+from fairbook.methods.base import Method
+
+METHODS: dict[str, type[Method]] = {
+    "nonorm": fairnorm.NoNorm,
+    "graphnorm": fairnorm.WithGraphNorm,
+    "mnorm": fairnorm.WithMNorm,
+    "fairnorm": fairnorm.FairNorm,
+    "gcn": backbones.GCN,
+    "gat": backbones.GAT,
+    "sage": backbones.SAGE,
+    "degfair-gcn": degfair.DegFairGCN,
+    "degfair-gat": degfair.DegFairGAT,
+    "degfair-sage": degfair.DegFairSAGE,
+}
+
+
+def method_name(name: str) -> str:
+    return choose("method", name, METHODS, {"graphsage": "sage"})

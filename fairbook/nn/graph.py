@@ -1,0 +1,64 @@
+"""A graph prepared for training."""
+
+import numpy as np
+import torch
+from scipy.sparse.csgraph import reverse_cuthill_mckee
+from torch import Tensor
+from torch_geometric.data import Data
+
+from fairbook.data.splits import Split
+from fairbook.data.structure import adjacency_matrix
+from fairbook.nn.groupwise import Groups
+from fairbook.nn.sparse import Constants, SparseMatrix, aggregation_matrix
+
+
+class Graph(Constants):
+    """What a method may see, with the nodes renumbered for speed. Test labels are not here.
+
+    Nodes are sorted by group, so that a group is a slice. Inside a group they follow reverse
+    Cuthill-McKee order, which puts neighbours near each other in memory. Where there is no
+    sensitive attribute, or with `by_degree`, group 1 is the nodes of more than the mean degree.
+    """
+
+    group: Tensor  # [nodes]
+    degree: Tensor  # [nodes]
+    position: Tensor  # [nodes]: where each of the user's nodes went
+    train_nodes: Tensor
+    train_labels: Tensor
+    val_nodes: Tensor
+    val_labels: Tensor
+
+    def __init__(self, data: Data, split: Split, *, by_degree: bool = False) -> None:
+        super().__init__()
+        adjacency = adjacency_matrix(data.edge_index, data.num_nodes)
+        degree = np.diff(adjacency.indptr)
+        by_degree = by_degree or "sens" not in data
+        group = degree > degree.mean() if by_degree else data.sens.cpu().numpy()
+        order = reverse_cuthill_mckee(adjacency, symmetric_mode=True)
+        order = order[np.argsort(group[order], kind="stable")]
+        position = np.argsort(order)
+
+        # These two stay on the host. A method builds the operators it needs from them.
+        self.adjacency = adjacency[order][:, order]
+        self.adjacency.sort_indices()
+        self.x = data.x.detach().cpu()[torch.from_numpy(order)].to(torch.get_default_dtype())
+
+        y = data.y.cpu().numpy().astype(np.int64)
+        self.num_nodes, self.num_features = self.x.shape
+        self.num_classes, self.num_groups = int(y.max()) + 1, int(group.max()) + 1
+        self.hold(
+            group=group[order].astype(np.int64),
+            degree=degree[order].astype(float),
+            position=position,
+        )
+        for name, nodes in (("train", split.train), ("val", split.val)):
+            places = np.sort(position[nodes.cpu().numpy()])
+            self.hold(**{f"{name}_nodes": places, f"{name}_labels": y[order[places]]})
+        self.groups = Groups(self.group)
+
+    def aggregation(self, kind: str) -> SparseMatrix:
+        return SparseMatrix(aggregation_matrix(self.adjacency, kind), symmetric=kind != "mean")
+
+    def restore(self, rows: Tensor) -> Tensor:
+        """Put rows back in the user's order of nodes."""
+        return rows.index_select(0, self.position)

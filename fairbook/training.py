@@ -1,0 +1,246 @@
+"""The one training loop."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+import torch
+from torch import Tensor
+from torch_geometric.data import Data
+from tqdm import trange
+
+from fairbook import metrics
+from fairbook.checks import require_memory, require_range
+from fairbook.data.splits import Split, split_nodes
+from fairbook.data.structure import validate
+from fairbook.methods import METHODS, method_name
+from fairbook.methods.base import Method, Settings
+from fairbook.nn.graph import Graph
+
+CURVES = ("loss", "cross_entropy", "train_accuracy", "val_accuracy")
+
+
+class DivergedError(ArithmeticError):
+    """The loss or the predictions stopped being finite."""
+
+
+@dataclass(frozen=True, repr=False)
+class Run:
+    """A trained model and what it predicts. Rows follow the order of `data`.
+
+    `metrics` are fractions, measured on the test nodes. `history` has a row per epoch, measured
+    before that epoch's update. `epoch` is the number of updates behind the reported model.
+    """
+
+    method: str
+    seed: int
+    settings: Settings
+    device: str
+    data: Data
+    split: Split
+    model: Method
+    logits: Tensor
+    epoch: int
+    history: pd.DataFrame
+    seconds_per_epoch: float
+    metrics: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def pred(self) -> Tensor:
+        return self.logits.argmax(1)
+
+    def evaluate(self, part: str = "test", *, hops: int = 1, percent: float = 20) -> dict:
+        """Accuracy; SP and EO if the graph has `sens`; DSP and DEO if groups went by degree."""
+        nodes, classes = getattr(self.split, part), self.logits.shape[1]
+        pred, y = self.pred[nodes], self.data.y.cpu()[nodes]
+        scores = {"accuracy": metrics.accuracy(pred, y)}
+        if "sens" in self.data:
+            sens = self.data.sens.cpu()
+            known: dict[str, Any] = {"num_classes": classes, "groups": sens.unique().tolist()}
+            scores["sp"] = metrics.statistical_parity_gap(pred, sens[nodes], **known)
+            scores["eo"] = metrics.equal_opportunity_gap(pred, y, sens[nodes], **known)
+        if self._by_degree:
+            degree, known = self._degree(nodes, hops), {"num_classes": classes, "percent": percent}
+            scores["dsp"] = metrics.degree_parity_gap(pred, degree, **known)
+            scores["deo"] = metrics.degree_opportunity_gap(pred, y, degree, **known)
+        return scores
+
+    def report(self) -> "metrics.Report":
+        """The test figures with bootstrap intervals, and the rates of each group."""
+        nodes, classes = self.split.test, self.logits.shape[1]
+        pred, y = self.pred[nodes], self.data.y.cpu()[nodes]
+        if self._by_degree:
+            return metrics.degree_report(pred, y, self._degree(nodes, 1), num_classes=classes)
+        sens = self.data.sens.cpu()
+        groups = sens.unique().tolist()
+        return metrics.group_report(pred, y, sens[nodes], num_classes=classes, groups=groups)
+
+    @property
+    def _by_degree(self) -> bool:
+        return "sens" not in self.data or self.settings.groups == "degree"
+
+    def _degree(self, nodes: Tensor, hops: int) -> Any:
+        edges = self.data.edge_index
+        return metrics.generalized_degree(edges, self.data.num_nodes, hops=hops)[nodes.numpy()]
+
+    def __repr__(self) -> str:
+        scores = ", ".join(f"{name}={value:.2%}" for name, value in self.metrics.items())
+        return f"Run({self.method}, seed={self.seed}, {scores})"
+
+
+class Trainer:
+    """Takes steps, and keeps the curves and the best model so far, all on the model's device."""
+
+    def __init__(self, model: Method) -> None:
+        self.model, self.epoch = model, 0
+        # Once glibc has freed one large block, it keeps smaller ones for reuse. Otherwise each
+        # step would give its tensors back to the system, and fault their pages in again.
+        torch.empty(31 * 2**20, dtype=torch.uint8, device="cpu")
+        self.state = [tensor for tensor in model.state_dict().values() if tensor.is_floating_point()]
+        self.best_state = self._flat_state()
+        self.best_accuracy = self.best_state.new_full((), -1)
+        self.best_epoch = self.best_state.new_zeros((), dtype=torch.long)
+        self.curves = self.best_state.new_zeros(model.settings.epochs, len(CURVES))
+
+    def step(self) -> None:
+        model = self.model
+        choosing = model.settings.select == "best"
+        clean = model.predict() if choosing and model.is_random else None
+        logits = model()
+        # Without dropout, one forward pass serves both training and validation.
+        seen = self._observe(logits.detach() if clean is None else clean, choosing)
+        self.curves[self.epoch] = torch.stack([model.update(logits), *seen])
+        self.epoch += 1
+
+    def finish(self) -> int:
+        """Restore the model that is to be reported, and return its epoch."""
+        if self.model.settings.select == "last":
+            return self.epoch
+        self._observe(self.model.predict(), choosing=True)
+        sizes = [tensor.numel() for tensor in self.state]
+        for tensor, best in zip(self.state, self.best_state.split(sizes)):
+            tensor.copy_(best.view_as(tensor))
+        return int(self.best_epoch)
+
+    def _observe(self, logits: Tensor, choosing: bool) -> tuple[Tensor, Tensor, Tensor]:
+        graph = self.model.graph
+        pred = logits.max(1).indices
+        train, val = (
+            (pred.index_select(0, nodes) == labels).to(logits.dtype).mean()
+            for nodes, labels in (
+                (graph.train_nodes, graph.train_labels),
+                (graph.val_nodes, graph.val_labels),
+            )
+        )
+        if choosing:  # by `where`, since an `if` on the accuracy would wait for the GPU
+            better = val > self.best_accuracy
+            self.best_state = torch.where(better, self._flat_state(), self.best_state)
+            self.best_epoch = self.best_epoch.masked_fill(better, self.epoch)
+            self.best_accuracy = torch.maximum(val, self.best_accuracy)
+        return self.model.cross_entropy(logits), train, val
+
+    def _flat_state(self) -> Tensor:
+        return torch.cat([tensor.reshape(-1) for tensor in self.state])
+
+
+def pick_device(device: str | torch.device) -> torch.device:
+    """`auto` is CUDA where there is a GPU, and the CPU elsewhere."""
+    name = str(device).lower()
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    kind, _, index = name.partition(":")
+    if kind not in ("cpu", "cuda") or not (index or "0").isdigit():
+        raise ValueError(f"Unknown device {device!r}. Choose from: auto, cpu, cuda, cuda:N.")
+    if kind == "cuda" and int(index or 0) >= torch.cuda.device_count():
+        raise ValueError(
+            f"Device {name!r} was asked for, but PyTorch finds {torch.cuda.device_count()} CUDA "
+            "GPUs here. Use 'auto' or 'cpu'. In Colab, choose Runtime > Change runtime type > GPU."
+        )
+    return torch.device(name)
+
+
+@contextmanager
+def seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """Seed PyTorch for a while, and then give the caller's random state back."""
+    gpus = range(torch.cuda.device_count()) if device.type == "cuda" else []
+    with torch.random.fork_rng(devices=gpus):
+        torch.default_generator.manual_seed(seed)
+        if gpus:
+            torch.cuda.manual_seed_all(seed)
+        yield
+
+
+def synchronise(device: torch.device) -> None:
+    if device.type == "cuda":
+        torch.cuda.synchronize(device)
+
+
+def build(data: Data, method: str, seed: int = 0, **given: Any) -> tuple[Method, Split]:
+    """An untrained model on the CPU, so that its first weights do not depend on the device."""
+    kind = METHODS[method_name(method)]
+    validate(data)
+    settings = kind.configure(data.name if "name" in data else None, **given)
+    # About 30 tensors of hidden states, three copies of the features, and the sparse matrices.
+    floats = data.num_nodes * (30 * settings.hidden + 3 * data.x.shape[1]) + 12 * data.num_edges
+    floats += 8 * settings.hidden * (settings.hidden + data.x.shape[1]) + 4 * settings.epochs
+    require_memory(4 * floats, f"Training {method} on {data.num_nodes:,} nodes")
+    split_seed = seed if settings.split_seed is None else settings.split_seed
+    split = split_nodes(data, split_seed, settings.train_share, settings.val_share)
+    with torch.device("cpu"):
+        return kind(Graph(data, split, by_degree=settings.groups == "degree"), settings), split
+
+
+def train(
+    data: Data,
+    method: str,
+    *,
+    seed: int = 0,
+    epochs: int | None = None,
+    device: str | torch.device = "auto",
+    progress: bool = True,
+    callback: Callable[[int, Method], None] | None = None,
+    **settings: Any,
+) -> Run:
+    """Train one method on one graph.
+
+    Args:
+        data: PyG `Data` with `x`, `edge_index`, `y` and perhaps `sens`. Edges count as undirected.
+            A label of -1 keeps a node out of every split.
+        method: A name from `fairbook.methods.METHODS`.
+        seed: Sets the first weights, the dropout and, unless `split_seed` is set, the split.
+        epochs: By default the method's own, or its paper's on that paper's data sets.
+        device: `auto`, `cpu`, `cuda` or `cuda:N`.
+        progress: Whether to show a progress bar on standard error.
+        callback: Called with the epoch and the model before each step.
+        **settings: Any of the method's settings, such as `kappa=10` or `form="paper"`.
+    """
+    method, target = method_name(method), pick_device(device)
+    require_range("seed", seed, 0, 2**32 - 1)
+    if epochs is not None:
+        settings["epochs"] = epochs
+    with seeded(seed, target):
+        model, split = build(data, method, seed, **settings)
+        trainer = Trainer(model.to(target))
+        start = time.perf_counter()
+        for epoch in trange(model.settings.epochs, desc=method, disable=not progress, leave=False):
+            if callback is not None:
+                callback(epoch, model)
+            trainer.step()
+        synchronise(target)
+        seconds = (time.perf_counter() - start) / model.settings.epochs
+        best = trainer.finish()
+        logits = model.graph.restore(model.eval().predict()).cpu()
+
+    history = pd.DataFrame(trainer.curves.cpu().numpy(), columns=CURVES).rename_axis("epoch")
+    broken = (~trainer.curves[:, 0].isfinite()).nonzero()
+    if len(broken) or not logits.isfinite().all():
+        when = int(broken[0]) if len(broken) else best
+        raise DivergedError(f"{method} diverged at epoch {when}. Try a smaller lr or penalty.")
+    run = Run(
+        method, seed, model.settings, str(target), data, split, model, logits, best, history, seconds
+    )
+    run.metrics.update(run.evaluate())
+    return run
