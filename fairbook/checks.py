@@ -1,8 +1,10 @@
 """Checks of input that every part of the package shares."""
 
 import difflib
+import importlib
 import math
 from collections.abc import Collection, Mapping
+from types import ModuleType
 
 import psutil
 
@@ -29,6 +31,15 @@ def require_range(name: str, value: float, low: float, high: float = math.inf) -
     if not (math.isfinite(value) and low <= value <= high):
         wanted = f"at least {low:g}" if high == math.inf else f"between {low:g} and {high:g}"
         raise ValueError(f"{name} must be {wanted}, not {value}.")
+
+
+def require_module(name: str, purpose: str, package: str | None = None) -> ModuleType:
+    """Import an optional library, or say how to install it."""
+    try:
+        return importlib.import_module(name)
+    except ImportError as error:
+        package = package or name.partition(".")[0]
+        raise ImportError(f'{purpose} needs {package}. Run: pip install "{package}"') from error
 
 
 def require_memory(needed: float, what: str) -> None:

@@ -80,7 +80,7 @@ class Run:
 
     @property
     def _by_degree(self) -> bool:
-        return "sens" not in self.data or self.settings.groups == "degree"
+        return "sens" not in self.data or self.settings.groups != "sens"
 
     def _degree(self, nodes: Tensor, hops: int) -> Any:
         edges = self.data.edge_index
@@ -190,7 +190,8 @@ def build(data: Data, method: str, seed: int = 0, **given: Any) -> tuple[Method,
     split_seed = seed if settings.split_seed is None else settings.split_seed
     split = split_nodes(data, split_seed, settings.train_share, settings.val_share)
     with torch.device("cpu"):
-        return kind(Graph(data, split, by_degree=settings.groups == "degree"), settings), split
+        view = {name: getattr(settings, name) for name in ("groups", "edges", "group_noise")}
+        return kind(Graph(data, split, **view), settings), split
 
 
 def train(
@@ -223,19 +224,22 @@ def train(
         settings["epochs"] = epochs
     with seeded(seed, target):
         model, split = build(data, method, seed, **settings)
-        trainer = Trainer(model.to(target))
-        start = time.perf_counter()
-        for epoch in trange(model.settings.epochs, desc=method, disable=not progress, leave=False):
-            if callback is not None:
-                callback(epoch, model)
-            trainer.step()
-        synchronise(target)
+        curves, best = torch.empty(0, len(CURVES), device="cpu"), model.settings.epochs
+        if model.uses_loop:
+            trainer = Trainer(model.to(target))
+            start = time.perf_counter()
+            for epoch in trange(best, desc=method, disable=not progress, leave=False):
+                if callback is not None:
+                    callback(epoch, model)
+                trainer.step()
+            curves, best = trainer.curves.cpu(), trainer.finish()
+        else:
+            target, start = torch.device("cpu"), time.perf_counter()
+        logits = model.graph.restore(model.eval().conclude()).cpu()
         seconds = (time.perf_counter() - start) / model.settings.epochs
-        best = trainer.finish()
-        logits = model.graph.restore(model.eval().predict()).cpu()
 
-    history = pd.DataFrame(trainer.curves.cpu().numpy(), columns=CURVES).rename_axis("epoch")
-    broken = (~trainer.curves[:, 0].isfinite()).nonzero()
+    history = pd.DataFrame(curves.numpy(), columns=CURVES).rename_axis("epoch")
+    broken = (~curves[:, 0].isfinite()).nonzero()
     if len(broken) or not logits.isfinite().all():
         when = int(broken[0]) if len(broken) else best
         raise DivergedError(f"{method} diverged at epoch {when}. Try a smaller lr or penalty.")

@@ -17,6 +17,7 @@ __all__ = ["DATASETS", "DataUnavailableError", "Split", "describe", "load", "spl
 
 READERS: dict[str, Callable[[str], Data]] = {
     "recidivism": benchmarks.read_recidivism,
+    "recidivism-clean": benchmarks.read_recidivism,
     "pokec-z": benchmarks.read_pokec,
     "pokec-n": benchmarks.read_pokec,
     "german": benchmarks.read_german,

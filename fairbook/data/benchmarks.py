@@ -42,6 +42,8 @@ def similarity_edges(table: np.ndarray, share: float = 0.6) -> np.ndarray:
 def read_recidivism(name: str) -> Data:
     table = pd.read_csv(raw_file(name, ".csv"))
     label = table.pop("RECID")
+    if name == "recidivism-clean":
+        del table["TIME"]  # the months until the return to prison: known only afterwards
     edges = similarity_edges(table.to_numpy(np.float64))
     return _from_table(table.drop(columns="WHITE"), edges, label, table["WHITE"])
 

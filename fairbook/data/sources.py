@@ -40,7 +40,7 @@ with Path(__file__).with_name("sources.tsv").open(encoding="utf-8") as _table:
 
 
 def sources_of(dataset: str) -> list[Source]:
-    return [source for source in SOURCES if source.dataset == dataset]
+    return [source for source in SOURCES if source.dataset == dataset.removesuffix("-clean")]
 
 
 def cache_folder() -> Path:

@@ -1,7 +1,7 @@
 """The methods, by name. A new one is one file and one line here."""
 
 from fairbook.checks import choose
-from fairbook.methods import backbones, degfair, fairnorm
+from fairbook.methods import backbones, beyond, degfair, fairgnn, fairnorm, htr
 from fairbook.methods.base import Method
 
 METHODS: dict[str, type[Method]] = {
@@ -9,6 +9,13 @@ METHODS: dict[str, type[Method]] = {
     "graphnorm": fairnorm.WithGraphNorm,
     "mnorm": fairnorm.WithMNorm,
     "fairnorm": fairnorm.FairNorm,
+    "covariance": fairgnn.Covariance,
+    "adversarial": fairgnn.Adversarial,
+    "fairgnn": fairgnn.FairGNN,
+    "htr-ddp": htr.HTR,
+    "tied": beyond.Tied,
+    "gap-penalty": beyond.GapPenalty,
+    "thresholds": beyond.Thresholds,
     "gcn": backbones.GCN,
     "gat": backbones.GAT,
     "sage": backbones.SAGE,
@@ -19,4 +26,4 @@ METHODS: dict[str, type[Method]] = {
 
 
 def method_name(name: str) -> str:
-    return choose("method", name, METHODS, {"graphsage": "sage"})
+    return choose("method", name, METHODS, {"graphsage": "sage", "htr": "htr-ddp"})

@@ -29,7 +29,7 @@ def published(**by_dataset: tuple) -> dict[str, dict[str, Any]]:
     """Presets under DegFairGNN's protocol. Each setting has a value per `DEGREE_DATASETS`."""
     by_dataset = {"epochs": (500, 1000, 500)} | by_dataset
     presets = {
-        name: {"select": "last", "split_seed": 0}
+        name: {"select": "last", "split_seed": 0, "train_share": 0.6, "val_share": 0.2}
         | {setting: values[index] for setting, values in by_dataset.items()}
         for index, name in enumerate(DEGREE_DATASETS)
     }
@@ -44,9 +44,9 @@ class Backbone(Method):
 
     defaults: ClassVar[Settings] = DegreeSettings()
 
-    def __init__(self, graph: Graph, settings: DegreeSettings) -> None:
+    def __init__(self, graph: Graph, settings: DegreeSettings, scale: float = 1.0) -> None:
         super().__init__(graph, settings)
-        self.features = Features(graph.x)
+        self.features = Features(graph.x if scale == 1 else scale * graph.x)
 
     def drop(self, h: Tensor) -> Tensor:
         return dropout(h, self.settings.dropout, self.training)
@@ -58,6 +58,7 @@ class Backbone(Method):
 @dataclass(frozen=True)
 class GCNSettings(DegreeSettings):
     aggregation: Literal["mean", "gcn", "sum"] = "mean"  # the paper's Appendix C says mean
+    scale: float = 1.0  # a factor on the features
 
 
 class GCN(Backbone):
@@ -67,7 +68,7 @@ class GCN(Backbone):
     presets = published(hidden=(32, 64, 16))
 
     def __init__(self, graph: Graph, settings: GCNSettings) -> None:
-        super().__init__(graph, settings)
+        super().__init__(graph, settings, settings.scale)
         self.matrix = graph.aggregation(settings.aggregation)
         self.first = GCNLayer(graph.num_features, settings.hidden)
         self.second = GCNLayer(settings.hidden, settings.hidden)

@@ -30,7 +30,9 @@ class Settings:
     train_share: float = 0.5
     val_share: float = 0.25
     split_seed: int | None = None  # None: the run's own seed
-    groups: typing.Literal["sens", "degree"] = "sens"  # by degree, too, if there is no `sens`
+    groups: typing.Literal["sens", "degree", "both"] = "sens"  # by degree if there is no `sens`
+    edges: bool = True  # False hides the graph from the model
+    group_noise: float = 0.0  # the share of nodes whose group the model is told wrongly
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -38,6 +40,7 @@ class Settings:
             object.__setattr__(self, field.name, value)
         require_range("epochs", self.epochs, 1)
         require_range("hidden", self.hidden, 1)
+        require_range("group_noise", self.group_noise, 0, 1)
         require_range("dropout", self.dropout, 0, 0.99)
         require_range("train_share + val_share", self.train_share + self.val_share, 0, 1)
 
@@ -69,6 +72,7 @@ class Method(Constants):
 
     defaults: ClassVar[Settings] = Settings()
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}  # a paper's settings, by data set
+    uses_loop: ClassVar[bool] = True  # False: `conclude` does all the work, on the CPU
 
     def __init__(self, graph: Graph, settings: Any) -> None:
         super().__init__()
@@ -106,7 +110,12 @@ class Method(Constants):
 
     @cached_property
     def optimizer(self) -> torch.optim.Optimizer:
-        return self.adam(self.parameters())
+        """For all parameters but those of an `adversary`, which has its own."""
+        return self.adam(p for name, p in self.named_parameters() if "adversary" not in name)
+
+    @cached_property
+    def adversary_optimizer(self) -> torch.optim.Optimizer:
+        return self.adam(self.get_submodule("adversary").parameters())
 
     def adam(self, parameters: Iterable[nn.Parameter]) -> torch.optim.Optimizer:
         lr, decay = self.settings.lr, self.settings.weight_decay
@@ -119,6 +128,10 @@ class Method(Constants):
         logits = self.eval()()
         self.train(was_training)
         return logits
+
+    def conclude(self) -> Tensor:
+        """The logits to report, once training is over."""
+        return self.predict()
 
 
 def descend(optimizer: torch.optim.Optimizer, loss: Tensor) -> Tensor:

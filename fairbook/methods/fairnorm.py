@@ -18,6 +18,13 @@ class NormSettings(Settings):
     norm_first: bool = True  # False normalises after the activation (the paper's Remark 1)
 
 
+@dataclass(frozen=True)
+class AnyNormSettings(NormSettings):
+    """For a penalty that can go with any normalisation."""
+
+    norm: Literal["none", "graph", "group", "tied"] = "group"
+
+
 class NoNorm(Method):
     """Two graph convolutions and a linear classifier."""
 

@@ -17,7 +17,8 @@ class Graph(Constants):
 
     Nodes are sorted by group, so that a group is a slice. Inside a group they follow reverse
     Cuthill-McKee order, which puts neighbours near each other in memory. Where there is no
-    sensitive attribute, or with `by_degree`, group 1 is the nodes of more than the mean degree.
+    sensitive attribute, or with `groups="degree"`, group 1 is the nodes of more than the mean
+    degree. With `groups="both"`, each sensitive group is cut in two that way.
     """
 
     group: Tensor  # [nodes]
@@ -28,12 +29,27 @@ class Graph(Constants):
     val_nodes: Tensor
     val_labels: Tensor
 
-    def __init__(self, data: Data, split: Split, *, by_degree: bool = False) -> None:
+    def __init__(
+        self,
+        data: Data,
+        split: Split,
+        *,
+        groups: str = "sens",
+        edges: bool = True,
+        group_noise: float = 0.0,
+    ) -> None:
         super().__init__()
-        adjacency = adjacency_matrix(data.edge_index, data.num_nodes)
+        adjacency = adjacency_matrix(data.edge_index[:, : None if edges else 0], data.num_nodes)
         degree = np.diff(adjacency.indptr)
-        by_degree = by_degree or "sens" not in data
-        group = degree > degree.mean() if by_degree else data.sens.cpu().numpy()
+        group = (degree > degree.mean()).astype(np.int64)
+        if "sens" in data and groups != "degree":
+            sens = data.sens.cpu().numpy().astype(np.int64)
+            group = sens if groups == "sens" else 2 * sens + group
+        present, group = np.unique(group, return_inverse=True)
+        if group_noise and len(present) > 1:
+            wrong = torch.rand(len(group)) < group_noise
+            hop = wrong * torch.randint(1, len(present), wrong.shape)
+            group = np.unique((group + hop.numpy()) % len(present), return_inverse=True)[1]
         order = reverse_cuthill_mckee(adjacency, symmetric_mode=True)
         order = order[np.argsort(group[order], kind="stable")]
         position = np.argsort(order)
@@ -58,6 +74,10 @@ class Graph(Constants):
 
     def aggregation(self, kind: str) -> SparseMatrix:
         return SparseMatrix(aggregation_matrix(self.adjacency, kind), symmetric=kind != "mean")
+
+    def group_means(self, rows: Tensor) -> Tensor:
+        """The mean row of each group, [groups, width]."""
+        return torch.stack([part.mean(0) for part in rows.split(self.groups.sizes)])
 
     def restore(self, rows: Tensor) -> Tensor:
         """Put rows back in the user's order of nodes."""

@@ -29,30 +29,58 @@ class MNorm(nn.Module):
         + \beta_g
 
     Here :math:`g` is the group of node :math:`v`, and :math:`m_g` and :math:`\sigma_g^2` are the
-    mean and the biased variance of that group's rows of `x`, in training and evaluation alike.
-    An absent group is skipped, also by the penalties.
+    mean and the biased variance of that group's rows of `x`. An absent group is skipped, also by
+    the penalties.
 
     Args:
         channels: The width of the input.
         num_groups: Groups are numbered from 0 to `num_groups - 1`.
         eps: Keeps a constant feature and a group of one node finite.
+        tied: Fix alpha at 1, and let all groups share one gamma and one beta.
+        track_running_stats: Keep each group's running mean and variance, and use them in
+            evaluation, so that a node's output does not depend on its batch.
+        momentum: The weight of each new batch in those. A group's first batch counts in full.
     """
 
-    def __init__(self, channels: int, num_groups: int = 2, *, eps: float = 1e-5) -> None:
+    running_mean: Tensor | None  # [groups, channels]
+    running_var: Tensor
+    batches_seen: Tensor  # [groups, 1]
+
+    def __init__(
+        self,
+        channels: int,
+        num_groups: int = 2,
+        *,
+        eps: float = 1e-5,
+        tied: bool = False,
+        track_running_stats: bool = False,
+        momentum: float = 0.1,
+    ) -> None:
         super().__init__()
         require_range("channels", channels, 1)
         require_range("num_groups", num_groups, 1)
         require_range("eps", eps, 0)
-        self.channels, self.num_groups, self.eps = channels, num_groups, eps
-        self.alpha = nn.Parameter(torch.empty(num_groups, channels))
-        self.gamma = nn.Parameter(torch.empty(num_groups, channels))
-        self.beta = nn.Parameter(torch.empty(num_groups, channels))
+        require_range("momentum", momentum, 0, 1)
+        self.channels, self.num_groups = channels, num_groups
+        self.eps, self.tied, self.momentum = eps, tied, momentum
+        shape = (1 if tied else num_groups, channels)
+        self.alpha = None if tied else nn.Parameter(torch.empty(shape))
+        self.gamma, self.beta = nn.Parameter(torch.empty(shape)), nn.Parameter(torch.empty(shape))
+        for name, empty in (
+            ("running_mean", torch.empty(num_groups, channels)),
+            ("running_var", torch.empty(num_groups, channels)),
+            ("batches_seen", torch.empty(num_groups, 1, dtype=torch.long)),
+        ):
+            self.register_buffer(name, empty if track_running_stats else None)
         self.reset_parameters()
 
     def reset_parameters(self) -> None:
-        nn.init.ones_(self.alpha)
-        nn.init.ones_(self.gamma)
-        nn.init.zeros_(self.beta)
+        for ones in (self.alpha, self.gamma, self.running_var):
+            if ones is not None:
+                nn.init.ones_(ones)
+        for zeros in (self.beta, self.running_mean, self.batches_seen):
+            if zeros is not None:
+                nn.init.zeros_(zeros)
 
     def forward(
         self,
@@ -72,16 +100,20 @@ class MNorm(nn.Module):
         precise = torch.promote_types(x.dtype, torch.float32)  # squares overflow float16
         rows = groups.sort(x.to(precise))
         rows, mean, variance, farthest = Moments.apply(rows, groups, return_penalties)
-        scale, new_mean = self.coefficients(mean, variance, groups)
-        out = Affine.apply(rows, scale, new_mean - scale * mean, groups, activation)
+        centre, variance = self._statistics(mean, variance, groups)
+        scale, new_centre = self.coefficients(centre, variance, groups)
+        out = Affine.apply(rows, scale, new_centre - scale * centre, groups, activation)
         out = groups.unsort(out).to(x.dtype)
-        return (out, Penalties.of(new_mean, scale * (farthest - mean))) if return_penalties else out
+        if not return_penalties:
+            return out
+        new_mean = new_centre if centre is mean else new_centre + scale * (mean - centre)
+        return out, Penalties.of(new_mean, scale * (farthest - mean))
 
     def coefficients(self, mean: Tensor, variance: Tensor, groups: Groups) -> tuple[Tensor, Tensor]:
         """Eq. 1 as `scale * (x - mean) + new_mean`. All are [groups present, channels]."""
-        alpha, gamma, beta = self.alpha, self.gamma, self.beta
-        if len(groups.sizes) < self.num_groups:
-            alpha, gamma, beta = (p.index_select(0, groups.present) for p in (alpha, gamma, beta))
+        alpha, gamma, beta = 1 if self.alpha is None else self.alpha, self.gamma, self.beta
+        if self.alpha is not None and len(groups.sizes) < self.num_groups:
+            alpha, gamma, beta = (p[groups.present] for p in (self.alpha, gamma, beta))
         kept = (1 - alpha) * mean  # the part of the mean that stays
         scale = gamma * (self.spread(variance, kept) + self.eps).rsqrt()
         return scale.to(mean.dtype), torch.addcmul(beta, scale, kept).to(mean.dtype)
@@ -89,6 +121,21 @@ class MNorm(nn.Module):
     def spread(self, variance: Tensor, kept: Tensor) -> Tensor:
         """The square of the divisor."""
         return variance
+
+    def _statistics(self, mean: Tensor, variance: Tensor, groups: Groups) -> tuple[Tensor, Tensor]:
+        """The mean and variance to normalise by: the batch's own, or the running ones."""
+        if self.running_mean is None:
+            return mean, variance
+        rows, pairs = groups.present, ((self.running_mean, mean), (self.running_var, variance))
+        if not self.training:
+            return self.running_mean[rows].to(mean.dtype), self.running_var[rows].to(mean.dtype)
+        with torch.no_grad():
+            usable = groups.counts > 1  # one node says nothing of its group's variance
+            weight = torch.where(self.batches_seen[rows] == 0, 1.0, self.momentum) * usable
+            for running, new in pairs:
+                running[rows] = (running[rows] + weight * (new - running[rows])).to(running.dtype)
+            self.batches_seen[rows] += usable
+        return mean, variance
 
     def _check(self, x: Tensor, groups: Groups, activation: str | None) -> None:
         if activation is not None and activation not in ACTIVATIONS:
@@ -102,7 +149,9 @@ class MNorm(nn.Module):
             raise ValueError(f"group holds {groups.largest}, but num_groups is {self.num_groups}.")
 
     def extra_repr(self) -> str:
-        return f"{self.channels}, num_groups={self.num_groups}"
+        options = {"tied": self.tied, "track_running_stats": self.running_mean is not None}
+        chosen = "".join(f", {name}=True" for name, value in options.items() if value)
+        return f"{self.channels}, num_groups={self.num_groups}{chosen}"
 
 
 class GraphNorm(MNorm):

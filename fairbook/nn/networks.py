@@ -3,19 +3,13 @@
 import torch
 from torch import Tensor, nn
 
+from fairbook.nn.dense import TallLinear
 from fairbook.nn.features import Features, dropout
 from fairbook.nn.folded import FoldedInput
 from fairbook.nn.graph import Graph
 from fairbook.nn.groupwise import ACTIVATIONS, Groups
 from fairbook.nn.mnorm import GraphNorm, MNorm, Penalties
 from fairbook.nn.sparse import Constants
-
-
-def glorot_linear(inputs: int, outputs: int) -> nn.Linear:
-    layer = nn.Linear(inputs, outputs)
-    nn.init.xavier_uniform_(layer.weight)
-    nn.init.zeros_(layer.bias)
-    return layer
 
 
 class NormedGCN(Constants):
@@ -37,12 +31,15 @@ class NormedGCN(Constants):
         self.activation, self.norm_first, self.dropout = activation, norm_first, dropout
         self.q = graph.aggregation("gcn")
         self.linears = nn.ModuleList(
-            [glorot_linear(graph.num_features, hidden), glorot_linear(hidden, hidden)]
+            [TallLinear(graph.num_features, hidden), TallLinear(hidden, hidden)]
         )
-        self.classifier = glorot_linear(hidden, graph.num_classes)
-        self.groups = graph.groups if norm == "group" else Groups(torch.zeros_like(graph.group))
+        self.classifier = TallLinear(hidden, graph.num_classes)
+        by_group = norm in ("group", "tied")
+        self.groups = graph.groups if by_group else Groups(torch.zeros_like(graph.group))
         self.norms = nn.ModuleList(
-            MNorm(hidden, graph.num_groups) if norm == "group" else GraphNorm(hidden, 1)
+            MNorm(hidden, graph.num_groups, tied=norm == "tied")
+            if by_group
+            else GraphNorm(hidden, 1)
             for _ in range(0 if norm == "none" else 2)
         )
         # QX never changes, so compute it once: unless that would fill in sparse features.

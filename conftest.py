@@ -1,0 +1,63 @@
+"""What the tests and the notebooks' checks share: data, if it is at hand, and no network."""
+
+import functools
+import json
+import os
+
+import pytest
+import torch
+
+from fairbook.data.sources import cache_folder, sources_of
+
+DATA_IS_PROMISED = bool(os.environ.get("FAIRBOOK_DATA"))
+if not DATA_IS_PROMISED:
+    os.environ["FAIRBOOK_DATA"] = str(cache_folder())  # read what was downloaded, and fetch nothing
+DATA_FOLDER = os.path.abspath(os.path.expanduser(os.environ["FAIRBOOK_DATA"]))
+os.environ["FAIRBOOK_DATA"] = DATA_FOLDER
+WITHOUT_DATA = pytest.StashKey[int]()
+
+
+@functools.cache
+def is_at_hand(dataset):
+    # Pokec's features are never required: its structure is tested with generated ones.
+    files = [source for source in sources_of(dataset) if "_features" not in source.file]
+    return all(os.path.isfile(f"{DATA_FOLDER}/{source.dataset}/{source.file}") for source in files)
+
+
+@functools.cache
+def datasets_of_notebook(path):
+    return json.loads(path.read_text(encoding="utf-8"))["metadata"].get("fairbook_data", [])
+
+
+def pytest_collection_modifyitems(config, items):
+    config.stash[WITHOUT_DATA] = 0
+    for item in items:
+        needed = [name for mark in item.iter_markers("data") for name in mark.args]
+        if item.path.suffix == ".ipynb":
+            needed = datasets_of_notebook(item.path)
+        # If FAIRBOOK_DATA promised the data, the test runs, and fails on what is missing.
+        if not DATA_IS_PROMISED and not all(map(is_at_hand, needed)):
+            item.add_marker(pytest.mark.skip(reason="needs real data"))
+            config.stash[WITHOUT_DATA] += 1
+        if item.get_closest_marker("gpu") and not torch.cuda.is_available():
+            item.add_marker(pytest.mark.skip(reason="needs a CUDA GPU"))
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if count := config.stash.get(WITHOUT_DATA, 0):
+        terminalreporter.write_line(
+            f"Skipped {count} checks that need real data: run `make data`, or set FAIRBOOK_DATA."
+        )
+
+
+@pytest.fixture(autouse=True)
+def own_runs_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("FAIRBOOK_RUNS", str(tmp_path / "runs"))
+
+
+@pytest.fixture
+def float64():
+    torch.set_default_dtype(torch.float64)
+    torch.manual_seed(0)
+    yield
+    torch.set_default_dtype(torch.float32)

@@ -1,0 +1,89 @@
+"""How a table declares its runs, and how settings are chosen on validation data."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from fairbook.experiments.records import Job, Store
+
+FIVE = (0, 1, 2, 3, 4)
+ACCURACY_SLACK = 0.01
+
+
+class Pending(Exception):
+    """A search cannot choose until these jobs have run."""
+
+    def __init__(self, jobs: list[Job]) -> None:
+        super().__init__(f"{len(jobs)} runs of a search are missing")
+        self.jobs = jobs
+
+
+@dataclass(frozen=True)
+class Search:
+    """Stages of options. Each stage keeps its best option, and the next one builds on it.
+
+    The rule is the same for every method: of the options whose mean validation accuracy is within
+    one point of the best, take the one with the smallest sum of the two validation gaps.
+    """
+
+    dataset: str
+    method: str
+    fixed: Mapping[str, Any]
+    stages: Sequence[Sequence[Mapping[str, Any]]]
+    seeds: Sequence[int] = (0, 1)
+    borrowed: Mapping[str, "Search"] = field(default_factory=dict)  # a setting, and who chooses it
+
+    def choose(self, store: Store) -> dict[str, Any]:
+        return self.history(store)[0]
+
+    def history(self, store: Store) -> tuple[dict[str, Any], pd.DataFrame]:
+        """The chosen settings, and the validation figures of every option tried."""
+        chosen = dict(self.fixed) | {k: other.choose(store)[k] for k, other in self.borrowed.items()}
+        tried = []
+        for stage in self.stages:
+            options = [chosen | dict(option) for option in stage]
+            jobs = [Row(self.dataset, self.method, o, seeds=self.seeds).jobs(store) for o in options]
+            if missing := [job for group in jobs for job in group if not store.is_done(job)]:
+                raise Pending(missing)
+            scores = pd.DataFrame([_validation(store, group) for group in jobs])
+            close = scores["accuracy"] >= scores["accuracy"].max() - ACCURACY_SLACK
+            best = int(scores["gaps"].where(close).fillna(float("inf")).argmin())
+            chosen = options[best]
+            tried.append(scores.assign(option=list(stage), chosen=scores.index == best))
+        return chosen, pd.concat(tried, ignore_index=True)
+
+
+def _validation(store: Store, jobs: list[Job]) -> dict[str, float]:
+    """Means over the runs. One diverged run makes them NaN, which rules the option out."""
+    runs = pd.DataFrame([store[job].get("metrics", {}) for job in jobs], dtype=float)
+    gaps = ["val_sp", "val_eo"] if "val_sp" in runs else ["val_dsp", "val_deo"]
+    means = runs.reindex(columns=["val_accuracy", *gaps]).mean(skipna=False)
+    return {"accuracy": means["val_accuracy"], "gaps": means[gaps].sum(skipna=False)}
+
+
+@dataclass(frozen=True)
+class Row:
+    """One method with one choice of settings, over several seeds."""
+
+    dataset: str
+    method: str
+    settings: Mapping[str, Any] | Search = field(default_factory=dict)
+    labels: Mapping[str, Any] = field(default_factory=dict)  # how a table names the row
+    seeds: Sequence[int] = FIVE
+
+    def jobs(self, store: Store) -> list[Job]:
+        chosen = self.settings.choose(store) if isinstance(self.settings, Search) else self.settings
+        return [Job.of(self.dataset, self.method, seed, **chosen) for seed in self.seeds]
+
+    def missing(self, store: Store) -> list[Job]:
+        """The jobs that can run now. More may follow once a search has chosen."""
+        try:
+            return [job for job in self.jobs(store) if not store.is_done(job)]
+        except Pending as pending:
+            return pending.jobs
+
+
+def options(name: str, *values: Any) -> list[dict[str, Any]]:
+    return [{name: value} for value in values]

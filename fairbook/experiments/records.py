@@ -1,0 +1,124 @@
+"""Run records: one small JSON file per finished run."""
+
+import dataclasses
+import hashlib
+import json
+import os
+import uuid
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from fairbook.data import dataset_name
+from fairbook.methods import METHODS, method_name
+from fairbook.methods.base import Settings
+
+FORMAT = 1
+SHIPPED = Path(__file__).with_name("stored")
+Record = dict[str, Any]
+
+
+class DamagedRecordWarning(UserWarning):
+    """A record could not be read, so its run counts as missing."""
+
+
+def user_folder() -> Path:
+    return Path(os.environ.get("FAIRBOOK_RUNS") or "fairbook-runs").expanduser()
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that decides a run. Two tables that ask for equal jobs share one record."""
+
+    dataset: str
+    method: str
+    seed: int
+    settings: Settings
+
+    @classmethod
+    def of(cls, dataset: str, method: str, seed: int = 0, **settings: Any) -> "Job":
+        dataset, method = dataset_name(dataset), method_name(method)
+        return cls(dataset, method, seed, METHODS[method].configure(dataset, **settings))
+
+    @property
+    def path(self) -> Path:
+        name = _digest(dataclasses.asdict(self.settings))[:10]
+        return Path(self.dataset) / f"{self.method}-{name}-{self.seed}.json"
+
+    def __str__(self) -> str:
+        usual = dataclasses.asdict(METHODS[self.method].configure(self.dataset))
+        changed = [f" {k}={v}" for k, v in vars(self.settings).items() if v != usual[k]]
+        return f"{self.dataset} {self.method} seed={self.seed}{''.join(changed)}"
+
+
+def _digest(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def write_text_whole(path: Path, text: str) -> None:
+    """The file appears complete or not at all, whoever else is writing it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("w", encoding="utf-8", newline="") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_record(folder: Path, job: Job, outcome: Record) -> Record:
+    record = {"format": FORMAT, **dataclasses.asdict(job), **outcome}
+    record["digest"] = _digest(record)[:16]
+    lines = (f"{json.dumps(k)}: {json.dumps(v, allow_nan=False)}" for k, v in record.items())
+    write_text_whole(folder / job.path, "{\n" + ",\n".join(lines) + "\n}\n")
+    return record
+
+
+def read_record(path: Path) -> tuple[Job, Record]:
+    """Raises ValueError, with the cause, for a file that is not a whole record."""
+    try:
+        record = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise ValueError("it is not valid JSON") from error
+    if not isinstance(record, dict) or not isinstance(record.get("format"), int):
+        raise ValueError("it has no format version")
+    if record["format"] > FORMAT:
+        raise ValueError(f"its format, {record['format']}, needs a newer fairbook")
+    if record.get("digest") != _digest({k: v for k, v in record.items() if k != "digest"})[:16]:
+        raise ValueError("its content does not match its digest")
+    # The job comes from the content and not the name, so a setting added later takes its default.
+    return Job.of(record["dataset"], record["method"], record["seed"], **record["settings"]), record
+
+
+class Store(dict[Job, Record]):
+    """The records of some folders, by job. Where several hold a job, the first folder's counts."""
+
+    def __init__(self, folders: Iterable[Path] = ()) -> None:
+        super().__init__()
+        for folder in folders:
+            for path in sorted(folder.glob("*/*.json")):
+                self.read(path)
+
+    @classmethod
+    def everything(cls, folder: Path | None = None) -> "Store":
+        """The book's records, and the user's where the book has none."""
+        return cls(dict.fromkeys([SHIPPED, (folder or user_folder()).resolve()]))
+
+    def read(self, path: Path) -> None:
+        try:
+            job, record = read_record(path)
+        except (ValueError, OSError) as error:
+            message = f"Ignoring the record {path}: {error}. Its run counts as missing."
+            warnings.warn(message, DamagedRecordWarning, stacklevel=2)
+            return
+        if not self.is_done(job):
+            self[job] = record
+
+    def is_done(self, job: Job) -> bool:
+        """A failure may have been the computer's, and is tried again. A divergence would repeat."""
+        return job in self and self[job]["status"] != "failed"

@@ -1,0 +1,74 @@
+"""FairGNN (Dai and Wang, 2021), and each of its two penalties alone."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from fairbook.methods.backbones import published
+from fairbook.methods.base import Settings, descend
+from fairbook.methods.fairnorm import AnyNormSettings, NoNorm
+from fairbook.nn.graph import Graph
+
+
+@dataclass(frozen=True)
+class FairGNNSettings(AnyNormSettings):
+    covariance: float = 1.0  # the weight of the covariance between group and prediction
+    adversary: float = 0.1  # the weight of the adversary's loss, which the network maximises
+
+
+def absolute_covariance(p: Tensor, graph: Graph) -> Tensor:
+    """|cov(group, p)| over all nodes, as a mean over the groups' indicators and p's columns."""
+    means, shares = graph.group_means(p), graph.groups.counts / len(p)
+    return (shares * (means - (shares * means).sum(0))).abs().mean()
+
+
+class FairGNN(NoNorm):
+    """Every node's group is known here, so the paper's estimator of groups is left out."""
+
+    defaults: ClassVar[Settings] = FairGNNSettings()
+    presets = published(
+        covariance=(4, 4, 4),
+        adversary=(1, 0.01, 10),
+        hidden=(32, 32, 32),
+        dropout=(0.5, 0.5, 0.5),
+        lr=(0.01, 0.01, 0.01),
+        norm=("none", "none", "none"),
+    )
+
+    def __init__(self, graph: Graph, settings: FairGNNSettings) -> None:
+        super().__init__(graph, settings)
+        self.adversary = nn.Linear(settings.hidden, graph.num_groups)
+
+    def adversary_loss(self, hidden: Tensor) -> Tensor:
+        return F.cross_entropy(self.adversary(hidden).T[None], self.graph.group[None])
+
+    def loss(self, logits: Tensor) -> Tensor:
+        loss, settings = self.cross_entropy(logits), self.settings
+        if settings.covariance:
+            p = logits.T.softmax(0).T
+            loss = loss + settings.covariance * absolute_covariance(p, self.graph)
+        if settings.adversary:
+            loss = loss - settings.adversary * self.adversary_loss(self.hidden)
+        return loss
+
+    def update(self, logits: Tensor) -> Tensor:
+        loss = super().update(logits)
+        if self.settings.adversary:
+            descend(self.adversary_optimizer, self.adversary_loss(self.hidden.detach()))
+        return loss
+
+
+class Covariance(FairGNN):
+    """The covariance penalty alone."""
+
+    defaults = FairGNNSettings(adversary=0)
+    presets = {}
+
+
+class Adversarial(FairGNN):
+    """The adversary alone."""
+
+    defaults = FairGNNSettings(covariance=0)
+    presets = {}
