@@ -99,7 +99,9 @@ class Trainer:
         # Once glibc has freed one large block, it keeps smaller ones for reuse. Otherwise each
         # step would give its tensors back to the system, and fault their pages in again.
         torch.empty(31 * 2**20, dtype=torch.uint8, device="cpu")
-        self.state = [tensor for tensor in model.state_dict().values() if tensor.is_floating_point()]
+        self.state = [
+            tensor for tensor in model.state_dict().values() if tensor.is_floating_point()
+        ]
         self.best_state = self._flat_state()
         self.best_accuracy = self.best_state.new_full((), -1)
         self.best_epoch = self.best_state.new_zeros((), dtype=torch.long)
@@ -244,7 +246,17 @@ def train(
         when = int(broken[0]) if len(broken) else best
         raise DivergedError(f"{method} diverged at epoch {when}. Try a smaller lr or penalty.")
     run = Run(
-        method, seed, model.settings, str(target), data, split, model, logits, best, history, seconds
+        method,
+        seed,
+        model.settings,
+        str(target),
+        data,
+        split,
+        model,
+        logits,
+        best,
+        history,
+        seconds,
     )
     run.metrics.update(run.evaluate())
     return run

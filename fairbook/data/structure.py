@@ -69,6 +69,8 @@ def validate(data: Data) -> None:
             raise ValueError(f"{name} must be a tensor of shape [{data.num_nodes}].")
         if (wrong := (values < lowest) | (values.double() % 1 != 0)).any():
             row = int(wrong.nonzero()[0])
-            raise ValueError(f"{name} needs whole numbers from {lowest}: row {row} is {values[row]}.")
+            raise ValueError(
+                f"{name} needs whole numbers from {lowest}: row {row} is {values[row]}."
+            )
     if len(data.y[data.y >= 0].unique()) < 2:
         raise ValueError("y holds fewer than two classes (-1 means unlabelled).")

@@ -116,4 +116,6 @@ def measure(run: Run) -> dict[str, float]:
         for group in sens.unique().tolist():
             scores[f"rate_{group}"] = float((pred[sens == group] == 1).double().mean())
     scores |= {f"val_{name}": value for name, value in run.evaluate("val").items()}
-    return {name: value if isinstance(value, int) else float(value) for name, value in scores.items()}
+    return {
+        name: value if isinstance(value, int) else float(value) for name, value in scores.items()
+    }

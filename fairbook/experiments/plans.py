@@ -40,11 +40,15 @@ class Search:
 
     def history(self, store: Store) -> tuple[dict[str, Any], pd.DataFrame]:
         """The chosen settings, and the validation figures of every option tried."""
-        chosen = dict(self.fixed) | {k: other.choose(store)[k] for k, other in self.borrowed.items()}
+        chosen = dict(self.fixed) | {
+            k: other.choose(store)[k] for k, other in self.borrowed.items()
+        }
         tried = []
         for stage in self.stages:
             options = [chosen | dict(option) for option in stage]
-            jobs = [Row(self.dataset, self.method, o, seeds=self.seeds).jobs(store) for o in options]
+            jobs = [
+                Row(self.dataset, self.method, o, seeds=self.seeds).jobs(store) for o in options
+            ]
             if missing := [job for group in jobs for job in group if not store.is_done(job)]:
                 raise Pending(missing)
             scores = pd.DataFrame([_validation(store, group) for group in jobs])

@@ -1,7 +1,21 @@
 """The methods, by name. A new one is one file and one line here."""
 
 from fairbook.checks import choose
-from fairbook.methods import backbones, beyond, degfair, fairgnn, fairnorm, htr
+from fairbook.methods import (
+    backbones,
+    beyond,
+    cfc,
+    degfair,
+    dsgcn,
+    fairadj,
+    fairgnn,
+    fairnorm,
+    fairvgnn,
+    fairwalk,
+    htr,
+    residual2vec,
+    tailgnn,
+)
 from fairbook.methods.base import Method
 
 METHODS: dict[str, type[Method]] = {
@@ -22,6 +36,13 @@ METHODS: dict[str, type[Method]] = {
     "degfair-gcn": degfair.DegFairGCN,
     "degfair-gat": degfair.DegFairGAT,
     "degfair-sage": degfair.DegFairSAGE,
+    "dsgcn": dsgcn.DSGCN,
+    "residual2vec": residual2vec.Residual2Vec,
+    "tail-gnn": tailgnn.TailGNN,
+    "fairwalk": fairwalk.FairWalk,
+    "cfc": cfc.CFC,
+    "fairadj": fairadj.FairAdj,
+    "fairvgnn": fairvgnn.FairVGNN,
 }
 
 

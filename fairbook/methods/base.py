@@ -3,7 +3,7 @@
 import dataclasses
 import numbers
 import typing
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
@@ -134,9 +134,11 @@ class Method(Constants):
         return self.predict()
 
 
-def descend(optimizer: torch.optim.Optimizer, loss: Tensor) -> Tensor:
-    """One step on the optimiser's own parameters, with all others held fixed."""
+def descend(
+    optimizer: torch.optim.Optimizer, loss: Tensor, only: Sequence[Tensor] | None = None
+) -> Tensor:
+    """One step on the optimiser's own parameters, or `only` some, with all others held fixed."""
     optimizer.zero_grad()
-    loss.backward(inputs=optimizer.param_groups[0]["params"])
+    loss.backward(inputs=only or optimizer.param_groups[0]["params"])
     optimizer.step()
     return loss.detach()

@@ -1,0 +1,103 @@
+"""The runs behind the audit of the benchmarks, and behind the methods that go beyond the papers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from fairbook.experiments import fairnorm
+from fairbook.experiments.degfair import DATASETS as DEGREE_DATASETS
+from fairbook.experiments.degfair import OTHER_SPLITS, variants
+from fairbook.experiments.plans import Row
+from fairbook.methods.fairnorm import PUBLISHED_WEIGHTS
+from fairbook.nn.degfair import ENCODING_WIDTH
+
+GROUP_DATASETS = ("recidivism", "recidivism-clean", "german", "income")
+WIKIPEDIA = ("chameleon", "chameleon-filtered", "squirrel", "squirrel-filtered")
+# A fifth of FairNorm's epochs at ten times its rate, so that many settings can be compared.
+SHORT: dict[str, Any] = {"epochs": 200, "lr": 0.01}
+GAP_WEIGHTS = (1, 10, 100)
+
+FRONTIERS: dict[str, tuple[str, list[dict[str, Any]]]] = {
+    "NoNorm": ("nonorm", [{}]),
+    "M-Norm": ("mnorm", [{}]),
+    "Tied": ("tied", [{}]),
+    "Gap penalty, tied": (
+        "gap-penalty",
+        [{"norm": "tied", "parity": w, "opportunity": w} for w in GAP_WEIGHTS],
+    ),
+    "Gap penalty, whole graph": (
+        "gap-penalty",
+        [{"norm": "graph", "parity": w, "opportunity": w} for w in GAP_WEIGHTS],
+    ),
+    "FairNorm": ("fairnorm", [{"kappa": 100, "tau": tau} for tau in (1e-8, 1e-4, 1e-2)]),
+    "Covariance": ("covariance", [{"covariance": w} for w in (0.1, 1, 10)]),
+    "Adversarial": ("adversarial", [{"adversary": w} for w in (0.1, 1, 10)]),
+    "HTR-DDP": ("htr-ddp", [{"weight": w} for w in (0.1, 1, 10)]),
+    "Thresholds": ("thresholds", [{"tolerance": t} for t in (0.04, 0)]),
+}
+
+
+def leak() -> list[Row]:
+    """Table 1 without the column TIME. Every setting stays as it was chosen with that column."""
+    weights = dict(zip(("kappa", "tau"), PUBLISHED_WEIGHTS["recidivism", "relu"]))
+    return [
+        Row(
+            dataset,
+            method,
+            weights if method == "fairnorm" else fairnorm.tuned("recidivism", method),
+            {"method": name},
+        )
+        for dataset in GROUP_DATASETS[:2]
+        for name, method in fairnorm.METHODS.items()
+    ]
+
+
+def duplicates() -> list[Row]:
+    named: dict = {"GCN": ("gcn", {}), "DegFairGCN": ("degfair-gcn", {})}
+    return variants(named, WIKIPEDIA, **OTHER_SPLITS)
+
+
+def no_edges() -> list[Row]:
+    def pair(method: str) -> dict:
+        return {"with edges": (method, {}), "without edges": (method, {"edges": False})}
+
+    by_degree = variants(pair("gcn"), (*WIKIPEDIA, "emnlp"), **OTHER_SPLITS)
+    return variants(pair("nonorm"), GROUP_DATASETS, **SHORT) + by_degree
+
+
+def ingredients() -> list[Row]:
+    """From GCN to DegFairGCN, one change at a time."""
+    named: dict = {
+        "GCN": ("gcn", {}),
+        "GCN, scaled features": ("gcn", {"scale": ENCODING_WIDTH**0.5}),
+        "DegFairGCN, unscaled": ("degfair-gcn", {"scale": 1}),
+        "DegFairGCN, no fairness loss": ("degfair-gcn", {"mu": 0}),
+        "DegFairGCN": ("degfair-gcn", {}),
+    }
+    return variants(named, DEGREE_DATASETS, **OTHER_SPLITS)
+
+
+def wrong_groups() -> list[Row]:
+    return [
+        Row(dataset, "mnorm", SHORT | {"group_noise": share}, {"wrong": share})
+        for dataset in ("recidivism-clean", "income")
+        for share in (0, 0.1, 0.3, 0.5)
+    ]
+
+
+def frontiers(datasets: Sequence[str] = GROUP_DATASETS) -> list[Row]:
+    return [
+        Row(dataset, method, SHORT | point, {"method": name, "setting": describe(point)})
+        for name, (method, points) in FRONTIERS.items()
+        for dataset in datasets
+        for point in points
+    ]
+
+
+def describe(settings: dict[str, Any]) -> str:
+    return " ".join(f"{name}={value:g}" for name, value in settings.items() if name != "norm")
+
+
+def degree_groups() -> list[Row]:
+    """FairNorm's network, with low and high degree as its two groups."""
+    named: dict = {name: (name, {}) for name in ("NoNorm", "GraphNorm", "M-Norm", "Tied")}
+    return variants(named, ("chameleon", "emnlp"), **SHORT, train_share=0.6, val_share=0.2)

@@ -1,0 +1,101 @@
+"""The runs behind DegFairGNN's tables and figures."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from fairbook.experiments.plans import Row, Search, options
+from fairbook.experiments.published import published
+from fairbook.methods import method_name
+from fairbook.methods.backbones import DEGREE_DATASETS as DATASETS
+
+DECAYS = options("weight_decay", 1e-4, 1e-5)
+RATES = options("lr", 0.01, 0.001)
+# What the sources leave open. One seed on the published split decides.
+OPEN_CHOICES: dict[str, list[list[dict[str, Any]]]] = {
+    "dsgcn": [DECAYS],
+    "residual2vec": [options("null", "degree", "groups")],
+    "fairwalk": [options("epochs", 1, 2)],
+    "cfc": [options("aggregation", "mean", "gcn")],
+    "fairgnn": [RATES],
+    "fairadj": [options("kl", 0, 1), DECAYS],
+    "fairvgnn": [RATES],
+}
+SWEEPS = {
+    "threshold": (0.25, 0.5, 1, 2, 4),
+    "epsilon": (0.001, 0.01, 0.1, 1),
+    "mu": (0.0001, 0.001, 0.01, 0.1, 1),
+    "lam": (0.0001, 0.001, 0.01, 0.1, 1),
+}
+ABLATIONS: dict[str, dict[str, Any]] = {
+    "DegFairGCN": {},
+    "no scale and shift": {"scale_shift": False},
+    "no contrast": {"contrast": False},
+    "no modulation": {"epsilon": 0, "lam": 0},
+}
+OTHER_SPLITS = {"split_seed": None}  # each seed then draws its own split
+
+
+def tuned(dataset: str, method: str) -> Search | dict:
+    if method not in OPEN_CHOICES:
+        return {}
+    stages = OPEN_CHOICES[method]
+    start = {name: value for stage in stages for name, value in stage[0].items()}
+    # Skip-gram is slow on Squirrel, so Chameleon chooses for all three graphs.
+    return Search(
+        "chameleon" if method == "fairwalk" else dataset, method, start, stages, seeds=[0]
+    )
+
+
+def published_rows(table: str) -> Iterator[Row]:
+    """Tables 2 to 5, I and II. They differ in their groups, and share their runs."""
+    cells = published("degfairgnn").query("table == @table and metric == 'acc'")
+    for labels in cells[["dataset", "hops", "percent", "method"]].to_dict("records"):
+        dataset, method = labels["dataset"], method_name(labels["method"])
+        yield Row(dataset, method, tuned(dataset, method), labels)
+
+
+def variants(
+    named: Mapping[str, tuple[str, Mapping[str, Any]]],
+    datasets: Sequence[str] = DATASETS,
+    **common: Any,
+) -> list[Row]:
+    """Each named method and settings, on each data set."""
+    return [
+        Row(dataset, method, {**common, **settings}, {"method": name})
+        for dataset in datasets
+        for name, (method, settings) in named.items()
+    ]
+
+
+def sweep(*settings: str) -> list[Row]:
+    """Figures I and II."""
+    return [
+        Row(dataset, "degfair-gcn", {name: value}, {"swept": name, "value": value})
+        for dataset in DATASETS
+        for name in settings
+        for value in SWEEPS[name]
+    ]
+
+
+def ablation() -> list[Row]:
+    return variants({name: ("degfair-gcn", settings) for name, settings in ABLATIONS.items()})
+
+
+def forms() -> list[Row]:
+    return variants(
+        {
+            f"{name}, {form}": (name, {"form": form})
+            for name in ("DegFairGCN", "DegFairGAT", "DegFairSAGE")
+            for form in ("released", "paper")
+        }
+    )
+
+
+def splits() -> list[Row]:
+    return variants(
+        {
+            f"{name}, {label}": (name, settings)
+            for name in ("GCN", "DegFairGCN")
+            for label, settings in (("one split", {}), ("five splits", OTHER_SPLITS))
+        }
+    )
