@@ -3,7 +3,9 @@
 import difflib
 import importlib
 import math
-from collections.abc import Collection, Mapping
+import os
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
 from types import ModuleType
 
 import psutil
@@ -40,6 +42,16 @@ def require_module(name: str, purpose: str, package: str | None = None) -> Modul
     except ImportError as error:
         package = package or name.partition(".")[0]
         raise ImportError(f'{purpose} needs {package}. Run: pip install "{package}"') from error
+
+
+def require_writable(path: str | Path, inputs: Iterable[str | None] = ()) -> None:
+    """Refuse a bad place for a result before the work is done, and never overwrite an input."""
+    path = Path(path)
+    if path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
+        raise OSError(f"Cannot write {path}: it must name a file in an existing, writable folder.")
+    sources = [Path(name).expanduser() for name in inputs if name]
+    if path.exists() and any(source.exists() and path.samefile(source) for source in sources):
+        raise ValueError(f"{path} is one of the input files, and would be overwritten.")
 
 
 def require_memory(needed: float, what: str) -> None:

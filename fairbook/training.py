@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -12,83 +11,19 @@ from torch import Tensor
 from torch_geometric.data import Data
 from tqdm import trange
 
-from fairbook import metrics
 from fairbook.checks import require_memory, require_range
 from fairbook.data.splits import Split, split_nodes
 from fairbook.data.structure import validate
 from fairbook.methods import METHODS, method_name
-from fairbook.methods.base import Method, Settings
+from fairbook.methods.base import Method
 from fairbook.nn.graph import Graph
+from fairbook.run import Run
 
 CURVES = ("loss", "cross_entropy", "train_accuracy", "val_accuracy")
 
 
 class DivergedError(ArithmeticError):
     """The loss or the predictions stopped being finite."""
-
-
-@dataclass(frozen=True, repr=False)
-class Run:
-    """A trained model and what it predicts. Rows follow the order of `data`.
-
-    `metrics` are fractions, measured on the test nodes. `history` has a row per epoch, measured
-    before that epoch's update. `epoch` is the number of updates behind the reported model.
-    """
-
-    method: str
-    seed: int
-    settings: Settings
-    device: str
-    data: Data
-    split: Split
-    model: Method
-    logits: Tensor
-    epoch: int
-    history: pd.DataFrame
-    seconds_per_epoch: float
-    metrics: dict[str, float] = field(default_factory=dict)
-
-    @property
-    def pred(self) -> Tensor:
-        return self.logits.argmax(1)
-
-    def evaluate(self, part: str = "test", *, hops: int = 1, percent: float = 20) -> dict:
-        """Accuracy; SP and EO if the graph has `sens`; DSP and DEO if groups went by degree."""
-        nodes, classes = getattr(self.split, part), self.logits.shape[1]
-        pred, y = self.pred[nodes], self.data.y.cpu()[nodes]
-        scores = {"accuracy": metrics.accuracy(pred, y)}
-        if "sens" in self.data:
-            sens = self.data.sens.cpu()
-            known: dict[str, Any] = {"num_classes": classes, "groups": sens.unique().tolist()}
-            scores["sp"] = metrics.statistical_parity_gap(pred, sens[nodes], **known)
-            scores["eo"] = metrics.equal_opportunity_gap(pred, y, sens[nodes], **known)
-        if self._by_degree:
-            degree, known = self._degree(nodes, hops), {"num_classes": classes, "percent": percent}
-            scores["dsp"] = metrics.degree_parity_gap(pred, degree, **known)
-            scores["deo"] = metrics.degree_opportunity_gap(pred, y, degree, **known)
-        return scores
-
-    def report(self) -> "metrics.Report":
-        """The test figures with bootstrap intervals, and the rates of each group."""
-        nodes, classes = self.split.test, self.logits.shape[1]
-        pred, y = self.pred[nodes], self.data.y.cpu()[nodes]
-        if self._by_degree:
-            return metrics.degree_report(pred, y, self._degree(nodes, 1), num_classes=classes)
-        sens = self.data.sens.cpu()
-        groups = sens.unique().tolist()
-        return metrics.group_report(pred, y, sens[nodes], num_classes=classes, groups=groups)
-
-    @property
-    def _by_degree(self) -> bool:
-        return "sens" not in self.data or self.settings.groups != "sens"
-
-    def _degree(self, nodes: Tensor, hops: int) -> Any:
-        edges = self.data.edge_index
-        return metrics.generalized_degree(edges, self.data.num_nodes, hops=hops)[nodes.numpy()]
-
-    def __repr__(self) -> str:
-        scores = ", ".join(f"{name}={value:.2%}" for name, value in self.metrics.items())
-        return f"Run({self.method}, seed={self.seed}, {scores})"
 
 
 class Trainer:

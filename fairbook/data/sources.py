@@ -63,6 +63,16 @@ def fetch(source: Source) -> Path:
     return path
 
 
+def why_unavailable(dataset: str) -> str | None:
+    """Fetch all of a data set's files, and give the reason if one cannot be had."""
+    try:
+        for source in sources_of(dataset):
+            fetch(source)
+    except DataUnavailableError as error:
+        return str(error)
+    return None
+
+
 def _download(source: Source, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     # The file gets its name only once it is whole and verified.

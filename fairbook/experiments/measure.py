@@ -21,7 +21,8 @@ from fairbook.data import load
 from fairbook.data.sources import sources_of
 from fairbook.experiments.records import Job, Record
 from fairbook.experiments.timing import hardware
-from fairbook.training import DivergedError, Run, train
+from fairbook.run import Run
+from fairbook.training import DivergedError, train
 from fairbook.version import VERSION
 
 # DegFairGNN's three ways to form groups, by the ending of their metrics' names.

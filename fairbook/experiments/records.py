@@ -1,10 +1,10 @@
 """Run records: one small JSON file per finished run."""
 
 import dataclasses
+import functools
 import hashlib
 import json
 import os
-import uuid
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ from typing import Any
 from fairbook.data import dataset_name
 from fairbook.methods import METHODS, method_name
 from fairbook.methods.base import Settings
+from fairbook.text import write_text_whole
 
 FORMAT = 1
 SHIPPED = Path(__file__).with_name("stored")
@@ -57,20 +58,6 @@ def _digest(content: Any) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
-def write_text_whole(path: Path, text: str) -> None:
-    """The file appears complete or not at all, whoever else is writing it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        with partial.open("w", encoding="utf-8", newline="") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
 def write_record(folder: Path, job: Job, outcome: Record) -> Record:
     record = {"format": FORMAT, **dataclasses.asdict(job), **outcome}
     record["digest"] = _digest(record)[:16]
@@ -95,6 +82,11 @@ def read_record(path: Path) -> tuple[Job, Record]:
     return Job.of(record["dataset"], record["method"], record["seed"], **record["settings"]), record
 
 
+@functools.cache
+def _read_once(path: Path, *state_of_file: int) -> tuple[Job, Record]:
+    return read_record(path)
+
+
 class Store(dict[Job, Record]):
     """The records of some folders, by job. Where several hold a job, the first folder's counts."""
 
@@ -111,7 +103,8 @@ class Store(dict[Job, Record]):
 
     def read(self, path: Path) -> None:
         try:
-            job, record = read_record(path)
+            status = path.stat()
+            job, record = _read_once(path, status.st_ino, status.st_mtime_ns, status.st_size)
         except (ValueError, OSError) as error:
             message = f"Ignoring the record {path}: {error}. Its run counts as missing."
             warnings.warn(message, DamagedRecordWarning, stacklevel=2)

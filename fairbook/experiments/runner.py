@@ -8,7 +8,7 @@ from joblib import Parallel, delayed
 from tqdm import tqdm
 
 from fairbook.checks import require_module, require_range
-from fairbook.data.sources import DataUnavailableError, fetch, sources_of
+from fairbook.data.sources import why_unavailable
 from fairbook.experiments.measure import carry_out
 from fairbook.experiments.plans import Row
 from fairbook.experiments.records import Job, Record, Store, write_record
@@ -39,11 +39,8 @@ def run_missing(
         while True:  # a round per stage of the searches
             wanted = dict.fromkeys(job for row in rows for job in row.missing(store))
             for dataset in {job.dataset for job in wanted} - set(unavailable):
-                try:
-                    for source in sources_of(dataset):
-                        fetch(source)
-                except DataUnavailableError as error:
-                    unavailable[dataset] = str(error)
+                if reason := why_unavailable(dataset):
+                    unavailable[dataset] = reason
             todo = [job for job in wanted if job not in new and job.dataset not in unavailable]
             if not todo:
                 return new, unavailable

@@ -12,6 +12,16 @@ from fairbook.nn.groupwise import Groups
 from fairbook.nn.sparse import Constants, SparseMatrix, aggregation_matrix
 
 
+def _filled(data: Data, split: Split) -> Tensor:
+    """The features, with each cell that `x_missing` marks set to the training nodes' mean."""
+    x = data.x.detach().cpu()
+    if "x_missing" not in data:
+        return x
+    missing = data.x_missing.cpu()
+    means = x.masked_fill(missing, torch.nan)[split.train].nanmean(0).nan_to_num()
+    return torch.where(missing, means, x)
+
+
 class Graph(Constants):
     """What a method may see, with the nodes renumbered for speed. Test labels are not here.
 
@@ -57,7 +67,7 @@ class Graph(Constants):
         # These two stay on the host. A method builds the operators it needs from them.
         self.adjacency = adjacency[order][:, order]
         self.adjacency.sort_indices()
-        self.x = data.x.detach().cpu()[torch.from_numpy(order)].to(torch.get_default_dtype())
+        self.x = _filled(data, split)[torch.from_numpy(order)].to(torch.get_default_dtype())
 
         y = data.y.cpu().numpy().astype(np.int64)
         self.num_nodes, self.num_features = self.x.shape

@@ -1,0 +1,38 @@
+"""The command line."""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from fairbook.cli import experimenting, fitting
+from fairbook.training import DivergedError
+from fairbook.version import VERSION
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser("fairbook", description="Fairness in graph neural networks.")
+    top.add_argument("--version", action="version", version=f"fairbook {VERSION}")
+    commands = top.add_subparsers(required=True, metavar="COMMAND")
+    fitting.add_commands(commands)
+    experimenting.add_commands(commands)
+    return top
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Returns 0 on success, 1 if runs failed or differ, and 2 for input that cannot be used."""
+    arguments = parser().parse_args(argv)
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda text, *_, **__: print(f"warning: {text}", file=sys.stderr)
+        try:
+            return arguments.command(arguments) or 0
+        except BrokenPipeError:  # such as `| head`; Python would complain again as it exits
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 0
+        except (ValueError, OSError, MemoryError, ImportError, DivergedError) as error:
+            print(f"error: {error}", file=sys.stderr)
+            return 2
+        except KeyboardInterrupt:
+            print("Interrupted.", file=sys.stderr)
+            return 130

@@ -1,0 +1,70 @@
+"""Time and memory at the sizes of DegFairGNN's Table III, on generated graphs."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import psutil
+import torch
+from joblib.externals.loky import ProcessPoolExecutor
+
+from fairbook.data import load
+from fairbook.experiments.timing import median_seconds
+from fairbook.training import Trainer, build, seeded
+
+SIZES = (20_000, 40_000, 60_000, 80_000, 100_000, 1_000_000)
+METHODS: dict[str, dict[str, Any]] = {
+    "degfair-gcn": {},
+    "fairgnn": {"hidden": 32, "dropout": 0.5, "norm": "none", "groups": "degree"},
+    "fairnorm": {},
+}
+# The shape of the Amazon graph: 100 features, 44 classes, and a heavy-tailed degree of about 27.
+AMAZON_LIKE: dict[str, Any] = {
+    "num_features": 100,
+    "num_classes": 44,
+    "mean_degree": 27,
+    "degree_skew": 0.5,
+    "label_bias": 0.02,
+    "class_homophily": 0.6,
+    "signal": 3,
+}
+
+
+def time_one(method: str, nodes: int, device: torch.device) -> dict[str, Any]:
+    """Milliseconds per epoch and per prediction, and the whole process's peak memory."""
+    data = load("synthetic", nodes=nodes, **AMAZON_LIKE)
+    with seeded(0, device):
+        model, _ = build(data, method, select="last", **METHODS[method])
+        trainer = Trainer(model.to(device))
+        works = {"training": trainer.step, "inference": model.predict}
+        seconds = median_seconds(works, device, rounds=1 if nodes > 200_000 else 3)
+    return {
+        "method": method,
+        "nodes": nodes,
+        "edges": data.num_edges // 2,
+        **{f"{name}_ms": 1e3 * value for name, value in seconds.items()},
+        "peak_gb": _peak_memory() / 1e9,
+    }
+
+
+def _peak_memory() -> float:
+    if sys.platform == "win32":
+        return psutil.Process().memory_info().peak_wset
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
+        1 if sys.platform == "darwin" else 1024
+    )
+
+
+def scale(device: torch.device, sizes: Sequence[int] = SIZES) -> list[dict[str, Any]]:
+    """Each method in a process of its own, smallest graph first, so that each peak is its own."""
+    rows = []
+    for method in METHODS:
+        with ProcessPoolExecutor(1) as process:
+            for nodes in sorted(sizes):
+                try:
+                    rows.append(process.submit(time_one, method, nodes, device).result())
+                except MemoryError as error:
+                    rows.append({"method": method, "nodes": nodes, "not_run": str(error)})
+    return rows

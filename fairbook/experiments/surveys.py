@@ -1,0 +1,60 @@
+"""Stored measurements that are not training runs: the graphs' statistics, and timings."""
+
+import json
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from fairbook.data import DATASETS, DataUnavailableError, describe, load
+from fairbook.experiments.bench import bench
+from fairbook.experiments.records import FORMAT, SHIPPED
+from fairbook.experiments.scale import scale
+from fairbook.experiments.timing import hardware
+from fairbook.text import write_text_whole
+
+
+def statistics(device: torch.device) -> list[dict[str, Any]]:
+    rows = []
+    for name in DATASETS:
+        try:
+            data = load(name)
+        except DataUnavailableError:
+            data = load(name, features=False)  # enough for Pokec; any other graph fails again
+        rows.append({"dataset": name, **describe(data)})
+    return rows
+
+
+SURVEYS: dict[str, Callable[[torch.device], list[dict[str, Any]]]] = {
+    "statistics": statistics,
+    "bench": bench,
+    "scale": scale,
+}
+
+
+def with_context(rows: list[dict[str, Any]], device: torch.device) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "device": f"{device}: {hardware(device)}",
+        "threads": torch.get_num_threads(),
+        "versions": {name: version(name) for name in ("torch", "torch-geometric")},
+        "rows": rows,
+    }
+
+
+def take_survey(name: str, folder: Path, device: torch.device) -> None:
+    survey = with_context(SURVEYS[name](device), device)
+    write_text_whole(folder / f"{name}.json", json.dumps(survey, indent=1) + "\n")
+
+
+def read_survey(name: str, folder: Path = SHIPPED) -> dict[str, Any]:
+    path = folder / f"{name}.json"
+    try:
+        survey = json.loads(path.read_bytes())
+        if survey["format"] > FORMAT or not isinstance(survey["rows"], list):
+            raise ValueError("unknown format")
+    except (ValueError, KeyError, TypeError) as error:
+        raise ValueError(f"{path} is damaged or too new. Delete it, and measure again.") from error
+    return survey

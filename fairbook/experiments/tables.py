@@ -1,0 +1,161 @@
+"""Every table and figure, by name. A new one is one declaration here."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from fairbook.checks import choose
+from fairbook.data import dataset_name
+from fairbook.experiments import beyond, degfair, facts, fairnorm
+from fairbook.experiments.plans import Row
+from fairbook.experiments.records import SHIPPED, Job, Record, Store, user_folder
+from fairbook.experiments.results import cell_frame, curve_frame, run_frame
+from fairbook.experiments.runner import run_missing
+from fairbook.experiments.surveys import take_survey
+from fairbook.training import pick_device
+
+GROUP_GAPS, DEGREE_GAPS = ("sp", "eo"), ("dsp", "deo")
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    rows: Callable[[], Iterable[Row]] = list
+    gaps: tuple[str, ...] = GROUP_GAPS
+    source: tuple[str, str] | None = None  # the paper and table to compare with
+    survey: str | None = None  # a measurement that it needs, other than runs
+    build: Callable[[Store, Path], pd.DataFrame] | None = None  # if its cells are not metrics
+
+    @property
+    def standard_error(self) -> bool:
+        """Our spreads follow each paper's habit, so that like stands beside like."""
+        return self.gaps == DEGREE_GAPS
+
+
+def _fairnorm(number: str, title: str) -> Table:
+    return Table(title, partial(fairnorm.published_rows, number), source=("fairnorm", number))
+
+
+def _degfair(number: str, title: str) -> Table:
+    return Table(
+        title, partial(degfair.published_rows, number), DEGREE_GAPS, ("degfairgnn", number)
+    )
+
+
+TABLES: dict[str, Table] = {
+    "fairnorm-1": _fairnorm("1", "FairNorm and its baselines"),
+    "fairnorm-2": Table("FairNorm's graphs", survey="statistics", build=facts.fairnorm_graphs),
+    "fairnorm-3": Table("Kappa and tau", fairnorm.weight_searches, build=facts.chosen_weights),
+    "fairnorm-4": _fairnorm("4", "Sensitivity to kappa and tau, on Pokec"),
+    "fairnorm-5": _fairnorm("5", "Sensitivity to kappa and tau, on Recidivism"),
+    "fairnorm-6": _fairnorm("6", "Each regulariser alone"),
+    "fairnorm-german": Table("Table 1 on German credit", partial(fairnorm.comparison, "german")),
+    "fairnorm-income": Table("Table 1 on Income", partial(fairnorm.comparison, "income")),
+    "fairnorm-figure-1": Table(
+        "Convergence", partial(fairnorm.convergence, (*fairnorm.DATASETS, "german", "income"))
+    ),
+    "degfair-1": Table("DegFairGNN's graphs", survey="statistics", build=facts.degfair_graphs),
+    "degfair-2": _degfair("2", "DegFairGCN and its baselines: r = 1, 20%"),
+    "degfair-3": _degfair("3", "DegFairGCN and its baselines: r = 2, 20%"),
+    "degfair-4": _degfair("4", "DegFairGCN and its baselines: r = 1, 30%"),
+    "degfair-5": _degfair("5", "GAT and GraphSAGE: r = 1, 20%"),
+    "degfair-I": _degfair("I", "GAT and GraphSAGE: r = 2, 20%"),
+    "degfair-II": _degfair("II", "GAT and GraphSAGE: r = 1, 30%"),
+    "degfair-III": Table("Time against size", survey="scale", build=facts.times),
+    "degfair-figure-I": Table("The threshold K", partial(degfair.sweep, "threshold"), DEGREE_GAPS),
+    "degfair-figure-II": Table(
+        "Epsilon, mu and lambda", partial(degfair.sweep, "epsilon", "mu", "lam"), DEGREE_GAPS
+    ),
+    "degfair-ablation": Table("The ablation", degfair.ablation, DEGREE_GAPS),
+    "degfair-forms": Table("The released form and the paper's", degfair.forms, DEGREE_GAPS),
+    "degfair-splits": Table("One split and five", degfair.splits, DEGREE_GAPS),
+    "audit-leak": Table("Recidivism with and without TIME", beyond.leak),
+    "audit-duplicates": Table("With and without duplicated nodes", beyond.duplicates, DEGREE_GAPS),
+    "audit-edges": Table("With and without edges", beyond.no_edges, ()),
+    "audit-ingredients": Table("From GCN to DegFairGCN", beyond.ingredients, DEGREE_GAPS),
+    "audit-wrong-groups": Table("M-Norm with wrongly recorded groups", beyond.wrong_groups),
+    "beyond-frontiers": Table("Accuracy against fairness", beyond.frontiers),
+    "beyond-degree": Table("M-Norm over degree groups", beyond.degree_groups, DEGREE_GAPS),
+    "speed": Table("The benchmark", survey="bench", build=facts.speed),
+}
+
+
+def declared(name: str) -> Table:
+    return TABLES[choose("table", name, TABLES)]
+
+
+def table(name: str, *, yours: bool = False, folder: Path | str | None = None) -> pd.DataFrame:
+    """A row per cell, in percent. With `yours`, the runs in your own folder stand beside ours.
+
+    Where the book has no run, as on Pokec, one from your folder counts as ours.
+    """
+    spec, folder = declared(name), Path(folder or user_folder())
+
+    def frame(store: Store, surveys: Path) -> pd.DataFrame:
+        if spec.build is not None:
+            return spec.build(store, surveys)
+        options = {"standard_error": spec.standard_error, "source": spec.source}
+        return cell_frame(list(spec.rows()), store, spec.gaps, **options)  # type: ignore[arg-type]
+
+    ours = frame(Store.everything(folder), SHIPPED)
+    if not yours:
+        return ours
+    if spec.survey and not (folder / f"{spec.survey}.json").exists():
+        raise ValueError(f"{folder} holds no such table. Run: fairbook reproduce {name} --fresh")
+    own = frame(Store([folder]), folder)
+    shown = [column for column in own if column.startswith(("ours", "runs", "verdict", "speed"))]
+    own = own.loc[own.get("verdict", "") != "reference"] if "verdict" in own else own
+    return ours.join(own[shown].rename(columns=lambda c: f"yours_{c}".replace("_ours", "")))
+
+
+def runs(name: str, *, folder: Path | str | None = None) -> pd.DataFrame:
+    """A row per run of a table, in percent. With a `folder`, only the runs in that folder."""
+    return run_frame(declared(name).rows(), _store(folder))
+
+
+def curves(name: str, *, folder: Path | str | None = None) -> pd.DataFrame:
+    """The thinned training curves of those runs."""
+    return curve_frame(declared(name).rows(), _store(folder))
+
+
+def _store(folder: Path | str | None) -> Store:
+    return Store.everything() if folder is None else Store([Path(folder)])
+
+
+def reproduce(
+    name: str,
+    *,
+    dataset: str | None = None,
+    fresh: bool = False,
+    folder: Path | str | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    device: str = "cpu",
+    progress: bool = True,
+) -> tuple[dict[Job, Record], dict[str, str]]:
+    """Run what a table, or `all`, still lacks. With `fresh`, the book's own records do not count.
+
+    Returns the new records, and for each data set that could not be had, the reason.
+    """
+    name, folder = choose("table", name, [*TABLES, "all"]), Path(folder or user_folder())
+    specs = list(TABLES.values()) if name == "all" else [TABLES[name]]
+    rows = [row for spec in specs for row in spec.rows()]
+    surveys = {spec.survey for spec in specs if spec.survey}
+    if dataset is not None:
+        known = sorted({row.dataset for row in rows})
+        rows, surveys = [row for row in rows if row.dataset == dataset_name(dataset)], set()
+        if not rows:
+            raise ValueError(
+                f"{name} has no runs on {dataset}. It has: {', '.join(known) or 'none'}."
+            )
+    store = Store([folder]) if fresh else Store.everything(folder)
+    outcome = run_missing(
+        rows, store, folder, jobs=jobs, scheduler=scheduler, device=device, progress=progress
+    )
+    for survey in sorted(surveys):  # last, so that nothing else runs while it is timed
+        if not any((place / f"{survey}.json").exists() for place in [folder, SHIPPED][: 2 - fresh]):
+            take_survey(survey, folder, pick_device(device))
+    return outcome

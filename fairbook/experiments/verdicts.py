@@ -1,0 +1,37 @@
+"""When two figures differ by more than their noise."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import stats
+
+LEVEL = 0.05
+GAPS = ("sp", "eo", "dsp", "deo")  # smaller is better
+
+
+class Sample(NamedTuple):
+    mean: float
+    deviation: float
+    runs: int
+
+
+def verdict(metric: str, ours: Sample, published: Sample) -> str:
+    """`agrees`, unless Welch's two-sided t-test tells the means apart at the 5% level."""
+    if ours.runs < 2:
+        return "too few runs"
+    if round(ours.mean, 2) == published.mean:  # also when neither has any spread
+        return "agrees"
+    if stats.ttest_ind_from_stats(*ours, *published, equal_var=False).pvalue >= LEVEL:
+        return "agrees"
+    return "better" if (ours.mean < published.mean) == (metric in GAPS) else "worse"
+
+
+def margin(values: ArrayLike) -> float:
+    """Half the width of the 95% t-interval of the mean. For a paired one, pass the differences."""
+    values = np.asarray(values, dtype=float)
+    if len(values) < 2:
+        return math.nan
+    quantile = stats.t.ppf(1 - LEVEL / 2, len(values) - 1)
+    return float(quantile * values.std(ddof=1) / math.sqrt(len(values)))

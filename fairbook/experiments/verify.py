@@ -1,0 +1,67 @@
+"""Rerun stored runs, and compare: records must not drift from the code."""
+
+import functools
+import itertools
+import random
+from collections.abc import Iterator
+
+import numpy as np
+
+from fairbook.checks import require_range
+from fairbook.data.sources import DataUnavailableError, why_unavailable
+from fairbook.experiments.measure import carry_out
+from fairbook.experiments.records import Job, Record, Store
+
+# Another processor rounds otherwise, and training amplifies that. So the first epochs, before it
+# has grown, must match closely, and the end only as well as two seeds would.
+EARLY_EPOCHS, EARLY_TOLERANCE = 5, 0.005  # relative, on the loss
+TOLERANCES = {"accuracy": 0.04, "sp": 0.1, "eo": 0.1, "dsp": 0.1, "deo": 0.15}
+
+
+def differences(stored: Record, rerun: Record) -> list[str]:
+    """In words, whatever is out of tolerance."""
+    if stored["status"] != rerun["status"]:
+        return [f"it was {stored['status']}, and is now {rerun['status']} {rerun.get('error', '')}"]
+    if stored["data_checksum"] != rerun["data_checksum"]:
+        return ["the data differs"]
+    if stored["status"] != "ok":
+        return []
+    found = []
+    early = [np.array(record["curves"]["loss"][:EARLY_EPOCHS]) for record in (stored, rerun)]
+    if not np.allclose(*early, rtol=EARLY_TOLERANCE, atol=1e-3):
+        found.append(f"the first losses were {early[0]}, and are now {early[1]}")
+    gaps = ("sp", "eo") if "sp" in stored["metrics"] else ("dsp", "deo")
+    for name in ("accuracy", *gaps):
+        old, new = (np.float64(record["metrics"][name]) for record in (stored, rerun))
+        if not np.isclose(old, new, rtol=0, atol=TOLERANCES[name], equal_nan=True):
+            found.append(f"{name} was {old:.2%}, and is now {new:.2%}")
+    return found
+
+
+def verify(
+    store: Store, sample: int = 5, *, seed: int = 0, longest: float = 5.0
+) -> Iterator[tuple[Job, list[str], bool]]:
+    """Rerun `sample` runs that took at most `longest` seconds, of as many methods as possible.
+
+    Yields each job, its differences, and whether every stored digit came out the same.
+    """
+    require_range("sample", sample, 1)
+    jobs = [
+        job
+        for job, record in store.items()
+        if record["status"] == "ok" and record["cpu_seconds"] <= longest
+        if record["device"].startswith("cpu")  # a GPU draws other dropout masks
+    ]
+    if not jobs:
+        raise ValueError(f"No stored run took at most {longest:g} seconds. Raise --longest.")
+    random.Random(seed).shuffle(jobs)
+    first_of_each = {job.method: job for job in reversed(jobs)}
+    jobs.sort(key=lambda job: first_of_each[job.method] is not job)
+    obstacle = functools.cache(why_unavailable)
+    chosen = list(itertools.islice((job for job in jobs if not obstacle(job.dataset)), sample))
+    if not chosen:
+        raise DataUnavailableError(obstacle(jobs[0].dataset))
+    for job in chosen:
+        rerun = carry_out(job)
+        same = all(store[job][part] == rerun.get(part) for part in ("metrics", "curves"))
+        yield job, differences(store[job], rerun), same

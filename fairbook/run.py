@@ -1,0 +1,115 @@
+"""What training returns: a model, its predictions, and their measures."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from torch import Tensor
+from torch_geometric.data import Data
+
+from fairbook import metrics
+from fairbook.checks import require_writable
+from fairbook.data.splits import Split
+from fairbook.methods.base import Method, Settings
+from fairbook.metrics import Report
+from fairbook.text import to_csv, write_text_whole
+
+
+@dataclass(frozen=True, repr=False)
+class Run:
+    """A trained model and what it predicts. Rows follow the order of `data`.
+
+    `metrics` are fractions, measured on the test nodes. `history` has a row per epoch, measured
+    before that epoch's update. `epoch` is the number of updates behind the reported model.
+    """
+
+    method: str
+    seed: int
+    settings: Settings
+    device: str
+    data: Data
+    split: Split
+    model: Method
+    logits: Tensor
+    epoch: int
+    history: pd.DataFrame
+    seconds_per_epoch: float
+    metrics: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def pred(self) -> Tensor:
+        return self.logits.argmax(1)
+
+    def evaluate(self, part: str = "test", *, hops: int = 1, percent: float = 20) -> dict:
+        """Accuracy; SP and EO if the graph has `sens`; DSP and DEO if groups went by degree."""
+        nodes, classes = getattr(self.split, part), self.logits.shape[1]
+        pred, y = self.pred[nodes], self.data.y.cpu()[nodes]
+        scores = {"accuracy": metrics.accuracy(pred, y)}
+        if "sens" in self.data:
+            group, names = self._groups(nodes)
+            known: dict[str, Any] = {"num_classes": classes, "groups": names}
+            scores["sp"] = metrics.statistical_parity_gap(pred, group, **known)
+            scores["eo"] = metrics.equal_opportunity_gap(pred, y, group, **known)
+        if self._by_degree:
+            degree, known = self._degree(nodes, hops), {"num_classes": classes, "percent": percent}
+            scores["dsp"] = metrics.degree_parity_gap(pred, degree, **known)
+            scores["deo"] = metrics.degree_opportunity_gap(pred, y, degree, **known)
+        return scores
+
+    def report(self, *, by_degree: bool | None = None, resamples: int = 2000) -> Report:
+        """The test figures with bootstrap intervals, and the rates of each group."""
+        nodes, classes = self.split.test, self.logits.shape[1]
+        pred, y = self.pred[nodes], self.data.y.cpu()[nodes]
+        options: dict[str, Any] = {"num_classes": classes, "resamples": resamples}
+        if self._by_degree if by_degree is None else by_degree:
+            report = metrics.degree_report(pred, y, self._degree(nodes, 1), **options)
+        else:
+            group, names = self._groups(nodes)
+            report = metrics.group_report(pred, y, group, groups=names, **options)
+        words = {
+            f"{rate} {label}": f"{rate} {name}"
+            for label, name in enumerate(self._class_names)
+            for rate in ("predicted", "recall")
+        }
+        return Report(report.overall, report.by_group.rename(columns=words))
+
+    def predictions(self) -> pd.DataFrame:
+        """A row per node: its own id, its part of the split, and what the model makes of it."""
+        names, part = self._class_names, np.full(len(self.logits), "unused", dtype=object)
+        part[self.data.y.cpu().numpy() < 0] = "unlabelled"
+        for name, nodes in self.split._asdict().items():
+            part[nodes.numpy()] = name
+        ids = self.data.node_ids if "node_ids" in self.data else range(len(part))
+        frame = pd.DataFrame({"id": ids, "split": part})
+        frame["prediction"] = [names[label] for label in self.pred.tolist()]
+        frame[[f"probability of {name}" for name in names]] = self.logits.softmax(1).numpy()
+        return frame
+
+    def save_predictions(self, path: str | Path) -> None:
+        """As CSV. A text that a spreadsheet would run as a formula gets a leading apostrophe."""
+        require_writable(path)
+        write_text_whole(Path(path), to_csv(self.predictions()))
+
+    @property
+    def _class_names(self) -> list:
+        return list(getattr(self.data, "class_names", range(self.logits.shape[1])))
+
+    def _groups(self, nodes: Tensor) -> tuple[np.ndarray, list]:
+        """These nodes' groups, by name if they have names, and all groups of the graph."""
+        sens = self.data.sens.cpu().long().numpy()
+        names = np.array(getattr(self.data, "group_names", None) or range(sens.max() + 1))
+        return names[sens[nodes.numpy()]], names[np.unique(sens)].tolist()
+
+    @property
+    def _by_degree(self) -> bool:
+        return "sens" not in self.data or self.settings.groups != "sens"
+
+    def _degree(self, nodes: Tensor, hops: int) -> Any:
+        edges = self.data.edge_index
+        return metrics.generalized_degree(edges, self.data.num_nodes, hops=hops)[nodes.numpy()]
+
+    def __repr__(self) -> str:
+        scores = ", ".join(f"{name}={value:.2%}" for name, value in self.metrics.items())
+        return f"Run({self.method}, seed={self.seed}, {scores})"

@@ -1,0 +1,79 @@
+"""Text files: written whole, and as CSV, Markdown or LaTeX in which a user's text stays text."""
+
+import html
+import os
+import re
+import uuid
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+FORMULA_START = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+SIGNED_NUMBER = re.compile(r"[+-]\d+(\.\d*)?([eE][+-]?\d+)?")
+LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+LATEX |= {"±": r"$\pm$", "<": "$<$", ">": "$>$"} | {mark: "\\" + mark for mark in "&%$#_{}"}
+
+
+def write_text_whole(path: Path, text: str) -> None:
+    """The file appears complete or not at all, whoever else is writing it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("w", encoding="utf-8", newline="") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def inert(cell: Any) -> Any:
+    """A leading apostrophe keeps a spreadsheet from running a text as a formula."""
+    risky = isinstance(cell, str) and FORMULA_START.match(cell)
+    return f"'{cell}" if risky and not SIGNED_NUMBER.fullmatch(cell) else cell
+
+
+def to_csv(frame: pd.DataFrame) -> str:
+    safe = frame.apply(lambda cells: cells if cells.dtype.kind in "biuf" else cells.map(inert))
+    return safe.rename(columns=inert).to_csv(index=False, float_format="%.6g", lineterminator="\n")
+
+
+def as_words(frame: pd.DataFrame) -> pd.DataFrame:
+    """Every cell as text, with each mean and its spread joined, and empty columns left out."""
+    words = frame.dropna(axis=1, how="all").astype(object)
+    for name, prefix in (("published", ""), ("ours", "ours_"), ("yours", "yours_")):
+        if f"{prefix}mean" in words:
+            pairs = zip(frame[f"{prefix}mean"], frame[f"{prefix}spread"])
+            words[f"{prefix}mean"] = [plus_minus(*pair) for pair in pairs]
+            words = words.drop(columns=f"{prefix}spread", errors="ignore")
+            words = words.rename(columns={f"{prefix}mean": name})
+    words = words.map(
+        lambda c: "" if pd.isna(c) else f"{c:.4g}" if isinstance(c, float) else str(c)
+    )
+    return words.loc[:, (words != "").any()]
+
+
+def plus_minus(mean: float, spread: float, digits: int = 2) -> str:
+    if pd.isna(mean):
+        return ""
+    return f"{mean:.{digits}f}" + (f" ± {spread:.{digits}f}" if spread > 1e-9 else "")
+
+
+def to_markdown(frame: pd.DataFrame) -> str:
+    def line(cells: Any) -> str:
+        escaped = (re.sub(r"([\\|*_`\[\]$])", r"\\\1", html.escape(c, quote=False)) for c in cells)
+        return "| " + " | ".join(" ".join(cell.split()) for cell in escaped) + " |\n"
+
+    words = as_words(frame)
+    return line(words.columns) + "|---" * words.shape[1] + "|\n" + "".join(map(line, words.values))
+
+
+def to_latex(frame: pd.DataFrame) -> str:
+    def line(cells: Any) -> str:
+        return " & ".join("".join(LATEX.get(c, c) for c in cell) for cell in cells) + " \\\\\n"
+
+    words = as_words(frame)
+    body = line(words.columns) + "\\hline\n" + "".join(map(line, words.values))
+    return f"\\begin{{tabular}}{{{'l' * words.shape[1]}}}\n{body}\\end{{tabular}}\n"
