@@ -1,5 +1,6 @@
 """Products of a fixed sparse matrix with dense ones: the only way this package passes messages."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -82,6 +83,18 @@ class SparseMatrix(Constants):
     def __matmul__(self, x: Tensor) -> Tensor:
         return self.forward(x)
 
+    def entry_products(self, left: Tensor, right: Tensor) -> Tensor:
+        """left[i] . right[j] for each entry (i, j), without a tensor of size entries x width."""
+        if spare := -left.shape[1] % 16:  # the kernel is several times slower on a ragged width
+            left, right = F.pad(left, (0, spare)), F.pad(right, (0, spare))
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sparse ")  # PyTorch calls CSR tensors beta
+            parts = (self.starts, self.columns, self.values)
+            pattern = torch.sparse_csr_tensor(
+                *parts, self.shape, device=left.device, check_invariants=False
+            )
+        return torch.sparse.sampled_addmm(pattern, left, right.contiguous().T, beta=0).values()
+
     def extra_repr(self) -> str:
         return f"{self.shape[0]} x {self.shape[1]}, {len(self.values)} entries"
 
@@ -122,8 +135,5 @@ class _Product(torch.autograd.Function):
             )
             grad_x = _multiply(m.transposed_starts, m.transposed_columns, flipped, grad)
         if ctx.needs_input_grad[2]:
-            # Entry (i, j) gets grad[i] . x[j], without a tensor of size entries x width.
-            grad_values = torch.ops.aten._embedding_bag_per_sample_weights_backward(
-                grad, x.contiguous(), m.columns, m.starts[:-1], m.rows, 0
-            )
+            grad_values = m.entry_products(grad, x)
         return None, grad_x, grad_values

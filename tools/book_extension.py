@@ -1,0 +1,58 @@
+"""What the book needs beyond `_config.yml`: launch buttons that work or are absent, and the wheel."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from address import BADGE, BRANCH, ROOT, repository
+
+from fairbook.version import VERSION
+
+WHEEL = f"fairbook-{VERSION}-py3-none-any.whl"
+
+
+def set_buttons(app: Any, config: Any) -> None:
+    # Left alone, the Colab button would point at Jupyter Book's own repository.
+    address = repository()
+    config.html_theme_options.update(
+        repository_url=address,
+        repository_branch=BRANCH,
+        use_repository_button=bool(address),
+        launch_buttons={"colab_url": "https://colab.research.google.com"} if address else {},
+    )
+    # Sphinx would fetch these from the network, and no page uses them.
+    config.extensions = [name for name in config.extensions if name != "sphinx_thebe"]
+
+
+def edit_source(app: Any, name: str, source: list[str]) -> None:
+    """Name the wheel. A badge is a picture from the network, and the page has its own button."""
+    lines = source[0].replace("FAIRBOOK_WHEEL", WHEEL).splitlines(keepends=True)
+    source[0] = "".join(line for line in lines if not BADGE.match("\n\n" + line.lstrip(' "')))
+
+
+def build_wheel(folder: Path) -> Path:
+    """From a copy, because setuptools leaves files in the folder that it builds."""
+    with tempfile.TemporaryDirectory() as copy:
+        shutil.copytree(
+            ROOT / "fairbook", f"{copy}/fairbook", ignore=shutil.ignore_patterns("__pycache__")
+        )
+        for name in ("pyproject.toml", "README.md"):
+            shutil.copy(ROOT / name, copy)
+        command = ["build", "--wheel", "--no-isolation", "--outdir", str(folder), copy]
+        subprocess.run([sys.executable, "-m", *command], check=True, stdout=subprocess.DEVNULL)
+    return folder / WHEEL
+
+
+def finish(app: Any, error: Exception | None) -> None:
+    if error is None:
+        build_wheel(Path(app.outdir) / "_static")
+
+
+def setup(app: Any) -> dict[str, bool]:
+    app.connect("config-inited", set_buttons)
+    app.connect("source-read", edit_source)
+    app.connect("build-finished", finish)
+    return {"parallel_read_safe": True}
