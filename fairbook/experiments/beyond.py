@@ -3,10 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
+import pandas as pd
+
 from fairbook.experiments import fairnorm
 from fairbook.experiments.degfair import DATASETS as DEGREE_DATASETS
 from fairbook.experiments.degfair import OTHER_SPLITS, variants
-from fairbook.experiments.plans import Row
+from fairbook.experiments.plans import Pending, Row
+from fairbook.experiments.records import Store
+from fairbook.experiments.results import run_frame
 from fairbook.methods.fairnorm import PUBLISHED_WEIGHTS
 from fairbook.nn.degfair import ENCODING_WIDTH
 
@@ -101,3 +105,59 @@ def degree_groups() -> list[Row]:
     """FairNorm's network, with low and high degree as its two groups."""
     named: dict = {name: (name, {}) for name in ("NoNorm", "GraphNorm", "M-Norm", "Tied")}
     return variants(named, ("chameleon", "emnlp"), **SHORT, train_share=0.6, val_share=0.2)
+
+
+# The paper's best Recidivism row, less half a point of accuracy.
+GOAL_ACCURACY, GOAL_SP = 93.82, 7.28
+FRESH_SPLITS = tuple(range(100, 110))
+
+
+class Goal:
+    """Chooses one of our ideas for all four graphs, on validation nodes alone.
+
+    Of those that meet the goal on Recidivism, or else of all, it takes the smallest mean SP + EO.
+    """
+
+    def history(self, store: Store) -> tuple[dict[str, Any], pd.DataFrame]:
+        rows = [row for row in frontiers() if row.method in ("tied", "gap-penalty")]
+        if missing := [job for row in rows for job in row.missing(store)]:
+            raise Pending(missing)
+        runs, idea = run_frame(rows, store), ["method", "setting"]
+        runs["gaps"] = runs["val_sp"] + runs["val_eo"]
+        recidivism = runs[runs["dataset"] == "recidivism"].groupby(idea, sort=False)
+        scores = recidivism[["val_accuracy", "val_sp"]].mean()
+        scores["gaps"] = runs.groupby(idea)["gaps"].mean()
+        meets = (scores["val_accuracy"] >= GOAL_ACCURACY) & (scores["val_sp"] < GOAL_SP)
+        best = (scores[meets] if meets.any() else scores)["gaps"].idxmin()
+        row = next(row for row in rows if tuple(row.labels.values()) == best)
+        assert isinstance(row.settings, dict)
+        untuned = {"norm": "tied", "parity": 0, "opportunity": 0}  # which is the method `tied`
+        return untuned | row.settings, scores.assign(chosen=[key == best for key in scores.index])
+
+    def choose(self, store: Store) -> dict[str, Any]:
+        return self.history(store)[0]
+
+
+def confirmation() -> list[Row]:
+    """The chosen idea beside NoNorm, on ten splits that nothing else uses."""
+    return [
+        row
+        for dataset in GROUP_DATASETS
+        for row in (
+            Row(dataset, "nonorm", SHORT, {"method": "NoNorm"}, FRESH_SPLITS),
+            Row(dataset, "gap-penalty", Goal(), {"method": "Ours"}, FRESH_SPLITS),
+        )
+    ]
+
+
+def both_kinds() -> list[Row]:
+    """One graph that has a sensitive attribute and skewed degrees, judged on all four gaps."""
+    named: dict = {
+        "NoNorm": ("nonorm", {}),
+        "DegFairGCN": ("degfair-gcn", {"train_share": 0.5, "val_share": 0.25, "mu": 1}),
+        **{
+            f"Gap penalty on {name}": ("gap-penalty", {"groups": groups})
+            for name, groups in (("race", "sens"), ("degree", "degree"), ("both", "both"))
+        },
+    }
+    return variants(named, ("income",), **SHORT)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 import pandas as pd
 
@@ -18,6 +18,11 @@ class Pending(Exception):
     def __init__(self, jobs: list[Job]) -> None:
         super().__init__(f"{len(jobs)} runs of a search are missing")
         self.jobs = jobs
+
+
+class Chooser(Protocol):
+    def choose(self, store: Store) -> dict[str, Any]:
+        """Settings picked from stored runs. Raises `Pending` while some are missing."""
 
 
 @dataclass(frozen=True)
@@ -73,12 +78,14 @@ class Row:
 
     dataset: str
     method: str
-    settings: Mapping[str, Any] | Search = field(default_factory=dict)
+    settings: Mapping[str, Any] | Chooser = field(default_factory=dict)
     labels: Mapping[str, Any] = field(default_factory=dict)  # how a table names the row
     seeds: Sequence[int] = FIVE
 
     def jobs(self, store: Store) -> list[Job]:
-        chosen = self.settings.choose(store) if isinstance(self.settings, Search) else self.settings
+        chosen = (
+            self.settings if isinstance(self.settings, Mapping) else self.settings.choose(store)
+        )
         return [Job.of(self.dataset, self.method, seed, **chosen) for seed in self.seeds]
 
     def missing(self, store: Store) -> list[Job]:

@@ -78,6 +78,8 @@ TABLES: dict[str, Table] = {
     "audit-ingredients": Table("From GCN to DegFairGCN", beyond.ingredients, DEGREE_GAPS),
     "audit-wrong-groups": Table("M-Norm with wrongly recorded groups", beyond.wrong_groups),
     "beyond-frontiers": Table("Accuracy against fairness", beyond.frontiers),
+    "beyond-goal": Table("The chosen method on ten new splits", beyond.confirmation),
+    "beyond-both": Table("Both kinds of fairness", beyond.both_kinds, GROUP_GAPS + DEGREE_GAPS),
     "beyond-degree": Table("M-Norm over degree groups", beyond.degree_groups, DEGREE_GAPS),
     "speed": Table("The benchmark", survey="bench", build=facts.speed),
 }

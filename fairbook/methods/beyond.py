@@ -21,9 +21,13 @@ class Tied(NoNorm):
 
 @dataclass(frozen=True)
 class GapSettings(AnyNormSettings):
-    norm: Literal["none", "graph", "group", "tied"] = "tied"
-    parity: float = 1.0  # the weight of the squared soft SP, over all nodes
-    opportunity: float = 1.0  # the weight of the squared soft EO, over the training nodes
+    """The defaults are those that validation chose in chapter 15."""
+
+    epochs: int = 200
+    lr: float = 0.01
+    norm: Literal["none", "graph", "group", "tied"] = "graph"
+    parity: float = 10.0  # the weight of the squared soft SP, over all nodes
+    opportunity: float = 10.0  # the weight of the squared soft EO, over the training nodes
 
 
 class GapPenalty(NoNorm):

@@ -119,7 +119,8 @@ class NodeTable:
         """A code per node, -1 where it is missing, and the name of each code, in sorted order."""
         cells = self.cells[column]
         keys = cells.map({text: canonical(text) for text in cells.unique()})
-        spelling = cells.groupby(keys).first()
+        texts = cells.value_counts().index.to_series()  # the commonest spelling names a code
+        spelling = texts.groupby(texts.map(canonical)).first()
         known = [key for key in spelling.index if key not in self.missing]
         if all(PLAIN_NUMBER.fullmatch(key) for key in known):
             known = names = sorted(known, key=Decimal)
