@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+import torch
+from scipy.spatial.distance import cdist
+from torch_geometric.utils import contains_self_loops, is_undirected
+
+import fairbook
+from fairbook.data import benchmarks, dataset_name, describe, split_nodes
+from fairbook.experiments.surveys import read_survey
+
+COUNTS = {  # nodes, edges, features, classes, group sizes
+    "recidivism": (18876, 311870, 17, 2, [9317, 9559]),
+    "recidivism-clean": (18876, 336215, 16, 2, [9317, 9559]),
+    "pokec-z": (7659, 20550, None, 2, [4851, 2808]),
+    "pokec-n": (6185, 15321, None, 2, [4040, 2145]),
+    "german": (1000, 21742, 26, 2, [690, 310]),
+    "income": (14821, 42831, 13, 2, [10136, 4685]),
+    "chameleon": (2277, 31371, 2325, 5, None),
+    "squirrel": (5201, 198353, 2089, 5, None),
+    "emnlp": (2600, 7969, 8, 2, None),
+    "chameleon-filtered": (890, 8854, 2325, 5, None),
+    "squirrel-filtered": (2223, 46998, 2089, 5, None),
+}
+BETWEEN_WITHIN = {
+    "recidivism": (298098, 325642),
+    "pokec-z": (1730, 39370),
+    "pokec-n": (1422, 29220),
+}
+
+
+@pytest.mark.parametrize("name", [pytest.param(n, marks=pytest.mark.data(n)) for n in COUNTS])
+def test_counts(name):
+    data = fairbook.load(name, features=not name.startswith("pokec"))
+    c = describe(data)
+    found = c["nodes"], c["edges"], c["features"], len(c["class_sizes"]), c.get("group_sizes")
+    assert found == COUNTS[name]
+    assert is_undirected(data.edge_index) and not contains_self_loops(data.edge_index)
+    assert {"dataset": name, **c} in read_survey("statistics")["rows"]
+    if name in BETWEEN_WITHIN:
+        assert (2 * c["edges_between"], 2 * c["edges_within"]) == BETWEEN_WITHIN[name]
+    if name == "emnlp":
+        assert (c["isolated"], c["class_sizes"]) == (1339, [2039, 561])
+    if "feature_names" in data:
+        assert not {"WHITE", "Gender", "race"} & set(data.feature_names)
+        assert ("TIME" in data.feature_names) == (name == "recidivism")
+
+
+def test_similarity_edges_equal_the_rule_on_all_pairs():
+    table = np.random.default_rng(0).integers(6, size=(300, 4)).astype(float)  # many ties
+    similarity = 1 / (1 + cdist(table, table))
+    np.fill_diagonal(similarity, 0)
+    expected = np.argwhere(similarity > 0.6 * similarity.max(1, keepdims=True))
+    assert set(map(tuple, benchmarks.similarity_edges(table).T)) == set(map(tuple, expected))
+
+
+@pytest.mark.data("pokec-z")
+def test_pokec_drops_the_region(generated_pokec):
+    data = fairbook.load("Pokec_Z")
+    assert data.x.shape == (7659, 5)
+    assert np.abs(np.corrcoef(data.sens, data.x.T)[0, 1:]).max() < 0.2
+    path = generated_pokec / "pokec-z/region_job_1_features.npy"
+    path.write_bytes(path.read_bytes()[:-1] + b"x")
+    with pytest.raises(fairbook.DataUnavailableError, match="does not match its checksum"):
+        fairbook.load("pokec-z")
+
+
+@pytest.mark.data("squirrel-filtered")
+def test_the_seed_picks_among_a_graphs_own_splits():
+    data = fairbook.load("squirrel-filtered")
+    assert torch.equal(split_nodes(data, 3).test, data.test_mask[:, 3].nonzero()[:, 0])
+
+
+def test_names():
+    assert [dataset_name(n) for n in ("BAIL", "pokec_z", "Squirrel")] == [
+        "recidivism",
+        "pokec-z",
+        "squirrel",
+    ]
+    with pytest.raises(ValueError, match="Did you mean 'german'.*recidivism"):
+        fairbook.load("germna")
+    with pytest.raises(ValueError, match="Only synthetic has dials"):
+        fairbook.load("german", nodes=5)

@@ -1,0 +1,102 @@
+"""Downloads, against a server on loopback."""
+
+import dataclasses
+import hashlib
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from fairbook.data import DataUnavailableError
+from fairbook.data.sources import SOURCES, Source, fetch
+
+CONTENT = b"0123456789" * 1000
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.requests += 1
+        body = {"/truncated": CONTENT[:100], "/wrong": CONTENT[::-1]}.get(self.path, CONTENT)
+        self.send_response(404 if self.path == "/absent" else 200)
+        self.send_header("Content-Length", str(len(CONTENT)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    monkeypatch.delenv("FAIRBOOK_DATA")
+    monkeypatch.setenv("FAIRBOOK_CACHE", str(tmp_path))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with HTTPServer(("127.0.0.1", 0), Handler) as http:
+        http.requests = 0
+        threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
+        yield http
+        http.shutdown()
+
+
+def source(server, path="/whole"):
+    url = f"http://127.0.0.1:{server.server_port}{path}"
+    return Source("toy", "toy.bin", hashlib.sha256(CONTENT).hexdigest(), "", url)
+
+
+def files(folder):
+    return [path for path in folder.rglob("*") if path.is_file()]
+
+
+def test_downloads_once_and_repairs_a_damaged_copy(server, tmp_path):
+    path = fetch(source(server))
+    assert path == tmp_path / "toy/toy.bin" and fetch(source(server)).read_bytes() == CONTENT
+    assert server.requests == 1
+    path.write_bytes(b"damaged")
+    assert fetch(source(server)).read_bytes() == CONTENT
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"), [("/truncated", "cut short"), ("/wrong", "checksum"), ("/absent", "404")]
+)
+def test_a_bad_reply_leaves_nothing(server, tmp_path, path, cause):
+    with pytest.raises(DataUnavailableError, match=cause):
+        fetch(source(server, path))
+    assert not files(tmp_path)
+
+
+def test_an_interruption_leaves_nothing(server, tmp_path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Source, "matches", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        fetch(source(server))
+    assert server.requests == 1 and not files(tmp_path)
+
+
+def test_without_a_server_the_error_says_what_to_do(server, tmp_path):
+    server.shutdown()
+    server.server_close()
+    with pytest.raises(DataUnavailableError) as caught:
+        fetch(source(server))
+    for part in ("toy.bin", source(server).url, str(tmp_path / "toy" / "toy.bin")):
+        assert part in str(caught.value)
+
+
+def test_git_hash_stands_in_for_a_missing_checksum(server):
+    blob = hashlib.sha1(b"blob 10000\0" + CONTENT).hexdigest()
+    by_git = {"sha256": "", "git_blob_sha1": blob}
+    with pytest.raises(DataUnavailableError, match="checksum"):
+        fetch(dataclasses.replace(source(server, "/wrong"), **by_git))
+    assert fetch(dataclasses.replace(source(server), **by_git)).read_bytes() == CONTENT
+
+
+def test_a_given_folder_turns_downloads_off(server, tmp_path, monkeypatch):
+    monkeypatch.setenv("FAIRBOOK_DATA", str(tmp_path))
+    with pytest.raises(DataUnavailableError, match="is missing"):
+        fetch(source(server))
+    assert server.requests == 0 and not list(tmp_path.iterdir())
+
+
+def test_every_source_is_pinned():
+    assert all(s.url.startswith("https://") and len(s.checksum) in (40, 64) for s in SOURCES)

@@ -1,0 +1,134 @@
+import copy
+
+import pytest
+import torch
+import torch_geometric.nn as pyg
+
+from fairbook.nn import Groups, MNorm
+from fairbook.nn.folded import FoldedInput
+from fairbook.nn.groupwise import farthest_rows
+from fairbook.nn.mnorm import GraphNorm
+
+
+def plain(x, group, layer):
+    out = torch.empty_like(x)
+    for g in group.unique():
+        alpha, row = (1, 0) if layer.tied else (layer.alpha[g], g)
+        rows = x[group == g]
+        sigma = (rows.var(0, correction=0) + layer.eps).sqrt()
+        out[group == g] = layer.gamma[row] * (rows - alpha * rows.mean(0)) / sigma + layer.beta[row]
+    parts = [out[group == g] for g in group.unique()]
+    l_mu = max((a.mean(0) - b.mean(0)).square().sum() for a in parts for b in parts)
+    return out, l_mu, sum((p - p.mean(0)).abs().amax(0).square().sum() for p in parts)
+
+
+def randomised(layer):
+    for parameter in layer.parameters():
+        torch.nn.init.normal_(parameter)
+    return layer
+
+
+def assert_same_with_gradients(ours, theirs, inputs):
+    torch.testing.assert_close(ours, theirs)
+    gradients = [
+        torch.autograd.grad(sum(part.sin().sum() for part in outputs), inputs, retain_graph=True)
+        for outputs in (ours, theirs)
+    ]
+    torch.testing.assert_close(*gradients)
+
+
+@pytest.mark.parametrize("tied", [False, True])
+@pytest.mark.parametrize("activation", [None, "relu", "sigmoid"])
+@pytest.mark.parametrize("groups", [[0], [0, 1], [0, 1, 2, 3], [1, 3]])
+def test_equals_the_plain_version(float64, groups, activation, tied):
+    group = torch.tensor(groups)[torch.randint(len(groups), (60,))]
+    x, layer = (3 + torch.randn(60, 5)).requires_grad_(), randomised(MNorm(5, 4, tied=tied))
+    out, penalties = layer(x, group, activation=activation, return_penalties=True)
+    expected, *expected_penalties = plain(x, group, layer)
+    expected = getattr(torch, activation)(expected) if activation else expected
+    assert_same_with_gradients(
+        (out, *penalties), (expected, *expected_penalties), [x, *layer.parameters()]
+    )
+
+
+@pytest.mark.parametrize("activation", [None, "relu", "sigmoid"])
+@pytest.mark.parametrize("running", [False, True])
+def test_gradcheck(float64, activation, running):
+    group, x = torch.arange(14) % 3, torch.randn(14, 2, requires_grad=True)
+    layer = randomised(MNorm(2, 3, track_running_stats=running))
+    layer(x + 1, group)
+
+    def everything(x, *_):
+        out, penalties = layer.eval()(x, group, activation=activation, return_penalties=True)
+        return out, *penalties
+
+    assert torch.autograd.gradcheck(everything, (x, *layer.parameters()))
+
+
+@pytest.mark.parametrize("kind", [MNorm, GraphNorm])
+def test_a_folded_first_layer_equals_the_two_steps(float64, kind):
+    inputs, groups = 2 + torch.randn(30, 4), Groups(torch.arange(30) // 11)
+    linear, norm = torch.nn.Linear(4, 3), randomised(kind(3, 3))
+    folded, parameters = FoldedInput(inputs, groups), [*linear.parameters(), *norm.parameters()]
+    ours, theirs = folded(linear, norm, True), norm(linear(inputs), groups, return_penalties=True)
+    assert_same_with_gradients((ours[0], *ours[1]), (theirs[0], *theirs[1]), parameters)
+    assert torch.autograd.gradcheck(lambda *_: folded(linear, norm, False)[0], parameters)
+
+
+@pytest.mark.parametrize(("kind", "alpha"), [(MNorm, 1.0), (GraphNorm, 0.3)])
+def test_equals_pyg_graphnorm_with_shared_parameters(float64, kind, alpha):
+    x, group = (1 + torch.randn(50, 4)).requires_grad_(), torch.randint(2, (50,))
+    ours, theirs = kind(4), randomised(pyg.GraphNorm(4))
+    with torch.no_grad():
+        theirs.mean_scale[:] = ours.alpha[:] = alpha
+        ours.gamma[:], ours.beta[:] = theirs.weight, theirs.bias
+    assert_same_with_gradients([ours(x, group)], [theirs(x, group)], [x])
+
+
+@pytest.mark.parametrize("rows", [1, 2, 3, 16, 17, 99, 1000])
+def test_farthest_rows(rows):
+    x = torch.randn(rows, 7, generator=torch.Generator().manual_seed(rows))
+    assert farthest_rows(x, x.new_ones(7))[0].equal((x - 1).abs().argmax(0))
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float16, torch.bfloat16])
+@pytest.mark.parametrize("group", [[0, 1, 1, 1], [1, 1, 1, 1]], ids=["lonely", "absent"])
+def test_stays_finite(dtype, group):
+    torch.manual_seed(0)
+    linear, layer = torch.nn.Linear(3, 3), MNorm(3)
+    torch.nn.init.zeros_(linear.weight[0])  # a constant feature
+    with torch.autocast("cpu", dtype, enabled=dtype != torch.float32):
+        z = linear(1000 * torch.randn(4, 3))  # its squares overflow float16
+        out, penalties = layer(z, torch.tensor(group), return_penalties=True)
+    (out.float().square().mean() + sum(penalties)).backward()
+    assert out.dtype == dtype and out.isfinite().all()
+    assert all(p.grad.isfinite().all() for p in [*linear.parameters(), *layer.parameters()])
+
+
+def test_running_statistics():
+    torch.manual_seed(0)
+    layer, group = MNorm(3, track_running_stats=True, momentum=0.25), torch.arange(40) % 2
+    x = torch.randn(40, 3) + 5 * group[:, None]
+    trained = layer(x, group)
+    torch.testing.assert_close(layer.eval()(x, group), trained)  # a first batch counts in full
+    torch.testing.assert_close(layer(x[1:2], group[1:2]), trained[1:2])
+    before = layer.running_mean.clone()
+    layer.train()(x[[0, 1, 3]] + 100, group[[0, 1, 3]])  # group 0 has one node, and is left alone
+    expected = torch.stack([before[0], before[1].lerp(x[[1, 3]].mean(0) + 100, 0.25)])
+    torch.testing.assert_close(layer.running_mean, expected)
+    other = MNorm(3, track_running_stats=True)
+    other.load_state_dict(copy.deepcopy(layer).state_dict())
+    assert other.eval()(x, group).equal(layer.eval()(x, group))
+
+
+@pytest.mark.parametrize(
+    ("shape", "group", "message"),
+    [
+        ((3, 2), [0, 1, 2], "num_groups is 2"),
+        ((3, 2), [0, -1, 1], "from 0"),
+        ((3, 5), [0, 1, 1], r"\[3, 2\]"),
+    ],
+)
+def test_bad_input(shape, group, message):
+    with pytest.raises(ValueError, match=message):
+        MNorm(2)(torch.zeros(shape), torch.tensor(group))

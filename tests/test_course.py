@@ -1,0 +1,420 @@
+"""The course: what the build gives to whom, and which marks the grader awards."""
+
+import ast
+import csv
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import nbformat
+import psutil
+import pytest
+import torch
+from address import ROOT, repository, set_up_cell
+from course_build import MASTERS, PAGES, archive_path, build, solution_path, write_pages
+from course_grade import Limits, grade_notebook, question_points
+
+from course import main
+
+otter_tests = pytest.importorskip(
+    "otter.test_files", reason="needs Otter: pip install -e '.[course]'"
+)
+pytestmark = pytest.mark.slow
+
+NAMES = [f"assignment-{number}" for number in (1, 2, 3, 4)]
+SEED = 918273
+every_assignment = pytest.mark.parametrize("name", NAMES)
+
+# Each mistake is an edit of the solution: the assignment, the right code, the wrong code, and the
+# points that it should cost.
+MISTAKES = {
+    "EO without conditioning on the label": (
+        "assignment-1",
+        "weight * (y == 1)",
+        "weight",
+        {"q2_opportunity": 12},
+    ),
+    "EO conditioned on the prediction": (
+        "assignment-1",
+        "parity_gap(pred, group, weight * (y == 1))",
+        "parity_gap(y, group, weight * (pred == 1))",
+        {"q2_opportunity": 12},
+    ),
+    "a group with no positive node is left out": (
+        "assignment-1",
+        "np.ptp(group_means(pred, group, weight))",
+        "np.ptp(pd.Series(group_means(pred, group, weight)).dropna().to_numpy())",
+        {"q2_opportunity": 4},
+    ),
+    "isolated nodes shrink": (
+        "assignment-1",
+        "np.where(degree > 0,",
+        "np.where(degree >= 0,",
+        {"q4_aggregation": 5},
+    ),
+    "the unbiased variance": (
+        "assignment-2",
+        "return mean, variance",
+        "return mean, variance / (1 - 1 / members.sum(1, keepdim=True))",
+        {"q1_moments": 6, "q2_layer": 6},
+    ),
+    "statistics of the whole graph": (
+        "assignment-2",
+        "mean, variance = weighted_moments(z, group, weight)",
+        "mean, variance = weighted_moments(z, 0 * group, weight)",
+        {"q2_layer": 10},
+    ),
+    "detached statistics": (
+        "assignment-2",
+        "mean, variance = weighted_moments(z, group, weight)",
+        "mean, variance = weighted_moments(z.detach(), group, weight)",
+        {"q2_layer": 3},
+    ),
+    "singular values in the ordinary norm": (
+        "assignment-2",
+        "root = np.sqrt(weight)",
+        "root = np.ones(len(weight))",
+        {"q4_spectra": 12},
+    ),
+    "groups count alike whatever their size": (
+        "assignment-3",
+        "return shares @ (",
+        "return torch.full_like(shares, 1 / len(shares)) @ (",
+        {"q1_means": 8},
+    ),
+    "the activation comes after the mean": (
+        "assignment-3",
+        "activation(rows).mean(0)",
+        "activation(rows.mean(0))",
+        {"q3_bound": 6},
+    ),
+    "a degree on the threshold counts as high": (
+        "assignment-4",
+        "degree[:, None] > thresholds",
+        "degree[:, None] >= thresholds",
+        {"q1_terms": 4},
+    ),
+    "the own term is penalised": (
+        "assignment-4",
+        "band[:, None] != torch.arange",
+        "band[:, None] == torch.arange",
+        {"q2_correction": 6},
+    ),
+    "a node is its own twin": ("assignment-4", " if other != node", "", {"q4_twins": 4}),
+}
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    out = tmp_path_factory.mktemp("course")
+    build(MASTERS, out, SEED, verify=False)
+    return out
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    """On graphs this small, more threads only wait for each other."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(threads)
+
+
+def read(path):
+    return nbformat.read(path, as_version=4)
+
+
+def edited(path, right, wrong):
+    notebook = read(path)
+    (cell,) = [cell for cell in notebook.cells if right in cell.source]
+    cell.source = cell.source.replace(right, wrong)
+    return notebook
+
+
+def save_code(path, *sources):
+    cells = [nbformat.v4.new_code_cell(source) for source in sources]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), path)
+
+
+def execute(notebook, skip=lambda cell: False):
+    namespace = {}
+    for cell in notebook.cells:
+        if cell.cell_type == "code" and not skip(cell):
+            exec(cell.source, namespace)
+    return namespace
+
+
+def is_experiment(cell):
+    return "otter_ignore" in cell.metadata.get("tags", []) and "# BEGIN SOLUTION" in cell.source
+
+
+def sources_of_checks(archive):
+    with zipfile.ZipFile(archive) as opened:
+        files = [name for name in opened.namelist() if name.startswith("tests/")]
+        return [opened.read(name).decode() for name in files]
+
+
+def points_lost(notebook, archive, seed=SEED):
+    """Otter's checks from the archive, run in this process to save starting a kernel."""
+    namespace, lost = execute(notebook, skip=is_experiment), {}
+    for source in sources_of_checks(archive):
+        source = source.replace(f"HIDDEN_SEED = {SEED}", f"HIDDEN_SEED = {seed}")
+        question = otter_tests.ExceptionTestFile.from_string(source)
+        question.run(namespace)
+        if question.score < question.possible:
+            lost[question.name] = question.possible - question.score
+    return lost
+
+
+def grade(submissions, course, *options):
+    table = submissions.parent / "marks.csv"
+    where = ["--csv", str(table), "--course", str(course)]
+    main(["grade", str(submissions), "--assignment", "1", *where, *options])
+    with table.open(newline="", encoding="utf-8") as file:
+        return {row["submission"]: row for row in csv.DictReader(file)}
+
+
+@pytest.fixture
+def submissions(tmp_path):
+    (tmp_path / "submissions").mkdir()
+    return tmp_path / "submissions"
+
+
+@pytest.fixture
+def own_masters(tmp_path):
+    (tmp_path / "masters").mkdir()
+    shutil.copy(MASTERS / "assignment-1.ipynb", tmp_path / "masters")
+    return tmp_path / "masters"
+
+
+@every_assignment
+def test_the_solution_earns_full_marks(built, name):
+    marks = grade_notebook(solution_path(built, name), archive_path(built, name), Limits())
+    assert (marks.status, marks.failures) == ("graded", "")
+    assert marks.scores == question_points(archive_path(built, name))
+    assert sum(marks.scores.values()) == 50
+
+
+@every_assignment
+def test_the_solution_earns_full_marks_under_other_seeds(built, name):
+    solution, archive = read(solution_path(built, name)), archive_path(built, name)
+    assert [points_lost(solution, archive, seed) for seed in range(10)] == [{}] * 10
+
+
+@every_assignment
+def test_the_blank_notebook_runs_and_earns_nothing(built, name, capsys):
+    archive = archive_path(built, name)
+    assert points_lost(read(PAGES / f"{name}.ipynb"), archive) == question_points(archive)
+    printed = capsys.readouterr().out
+    assert "Hint:" in printed and "Passed" not in printed and "Hint: None" not in printed
+
+
+@every_assignment
+def test_the_master_runs_with_its_experiments(name, capsys):
+    """The experiments assert what the model answers say of them."""
+    execute(read(MASTERS / f"{name}.ipynb"))
+    printed = capsys.readouterr().out
+    assert "Passed" in printed and "NOT YET" not in printed
+
+
+@pytest.mark.parametrize("mistake", MISTAKES)
+def test_a_typical_mistake_loses_the_right_marks_and_gets_a_hint(built, mistake, capsys):
+    name, right, wrong, lost = MISTAKES[mistake]
+    notebook = edited(solution_path(built, name), right, wrong)
+    assert points_lost(notebook, archive_path(built, name)) == lost
+    assert "Hint:" in capsys.readouterr().out
+
+
+def test_each_submission_bears_only_its_own_faults(built, submissions):
+    name, right, wrong, _ = MISTAKES["EO without conditioning on the label"]
+    mistaken = edited(solution_path(built, name), right, wrong)
+    mistaken.metadata.kernelspec.name = "a-kernel-of-the-students-own"
+    mistaken.cells.insert(3, nbformat.v4.new_code_cell("1 / 0"))
+    (submissions / "d").mkdir()
+    nbformat.write(mistaken, submissions / "d" / "mistaken.ipynb")
+    save_code(submissions / "a-crash.ipynb", "import os; os._exit(1)")
+    (submissions / "b-damaged.ipynb").write_text('{"cells": [')
+    shutil.copy(PAGES / f"{name}.ipynb", submissions / "c-blank.ipynb")
+
+    rows = grade(submissions, built)
+    assert {file: (row["total"], row["status"].split(":")[0]) for file, row in rows.items()} == {
+        "a-crash.ipynb": ("0", "crashed"),
+        "b-damaged.ipynb": ("0", "not a readable notebook"),
+        "c-blank.ipynb": ("0", "graded"),
+        "d/mistaken.ipynb": ("38", "graded"),
+    }
+    assert rows["d/mistaken.ipynb"]["q2_opportunity"] == "0"
+    assert {row["possible"] for row in rows.values()} == {"50"}
+
+
+def test_an_endless_submission_is_ended_and_the_next_is_graded(built, submissions, tmp_path):
+    record = tmp_path / "kernel.pid"
+    save_code(
+        submissions / "a-endless.ipynb",
+        f"import os, pathlib, time; pathlib.Path({str(record)!r}).write_text(str(os.getpid()))",
+        "while True: time.sleep(0.1)",
+    )
+    # Only the first question is answered, and without a slow import, so that the limit can be low.
+    (answer,) = [c.source for c in read(solution_path(built, NAMES[0])).cells if "ptp" in c.source]
+    save_code(submissions / "b-partial.ipynb", "import numpy as np", answer)
+
+    endless, partial = grade(submissions, built, "--timeout", "30").values()
+    assert (endless["total"], endless["status"]) == ("0", "stopped after 30 seconds")
+    assert (partial["total"], partial["status"]) == ("12", "graded")
+    kernel = int(record.read_text())
+    assert not psutil.pid_exists(kernel) or psutil.Process(kernel).status() == "zombie"
+
+
+def test_the_memory_limit_stops_a_submission(built):
+    paths = solution_path(built, NAMES[0]), archive_path(built, NAMES[0])
+    assert (
+        grade_notebook(*paths, Limits(gigabytes=0.02)).status == "stopped above 0.02 GB of memory"
+    )
+
+
+def test_names_that_look_like_formulas_stay_text(built, submissions):
+    names = ["=1+1.ipynb", "@SUM(1,2).ipynb", "+1.ipynb", "-1.txt"]
+    for name in names:
+        (submissions / name).touch()
+    assert set(grade(submissions, built)) == {f"'{name}" for name in names}
+
+
+def test_bad_input_is_refused_and_earlier_marks_are_kept(built, submissions, tmp_path):
+    with pytest.raises(SystemExit, match="holds no .ipynb file"):
+        grade(submissions, built)
+    with pytest.raises(SystemExit, match="Build first"):
+        grade(submissions, tmp_path)
+    with pytest.raises(SystemExit, match="must be above 0"):
+        grade(submissions, built, "--timeout", "0")
+    with pytest.raises(SystemExit, match="holds no master"):
+        main(["build", "--masters", str(submissions)])
+    with pytest.raises(SystemExit, match="would publish your own masters"):
+        main(["build", "--masters", str(submissions), "--book"])
+    (submissions / "empty.ipynb").touch()
+    (tmp_path / "marks.csv").write_text("marked by hand")
+    with pytest.raises(SystemExit, match="--overwrite"):
+        grade(submissions, built)
+    assert (tmp_path / "marks.csv").read_text() == "marked by hand"
+    assert list(grade(submissions, built, "--overwrite")) == ["empty.ipynb"]
+
+
+def test_public_checks_need_only_the_notebook(built, tmp_path):
+    solution = read(solution_path(built, NAMES[0]))
+    (answer,) = [cell.source for cell in solution.cells if "def group_means" in cell.source]
+    notebook = read(PAGES / f"{NAMES[0]}.ipynb")
+    next(cell for cell in notebook.cells if "def group_means" in cell.source).source = answer
+    without_otter = "import sys; sys.modules['otter'] = None"
+    notebook.cells.insert(0, nbformat.v4.new_code_cell(without_otter))
+    nbformat.write(notebook, tmp_path / "alone.ipynb")
+
+    run = "from nbclient.cli import main; main()"
+    subprocess.run(
+        [sys.executable, "-c", run, "--inplace", "alone.ipynb"], cwd=tmp_path, check=True
+    )
+    outputs = [
+        out for cell in read(tmp_path / "alone.ipynb").cells for out in cell.get("outputs", [])
+    ]
+    printed = "".join(output.get("text", "") for output in outputs)
+    assert "Passed: parity_of_three_groups" in printed
+    assert "NOT YET: opportunity_by_hand\nHint: Only nodes with y = 1 count" in printed
+
+
+def test_the_books_notebooks_equal_a_fresh_build(built, tmp_path):
+    write_pages(sorted(built.glob("student/*.ipynb")), tmp_path)
+    fresh, committed = ({p.name: read(p) for p in f.glob("*.ipynb")} for f in (tmp_path, PAGES))
+    assert len(fresh) == len(NAMES)
+    assert committed == fresh, "run: python tools/course.py build --book"
+
+
+@every_assignment
+def test_a_student_notebook_is_a_page_of_the_book(name):
+    cells = read(PAGES / f"{name}.ipynb").cells
+    code = [cell for cell in cells if cell.cell_type == "code"]
+    text = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    levels = [len(marks) for marks in re.findall(r"^(#+) ", text, re.MULTILINE)]
+    assert code[0].source == set_up_cell(repository())
+    assert not any(cell.cell_type == "raw" or cell.get("outputs") for cell in cells)
+    assert text.startswith("# ") and levels.count(1) == 1
+    assert all(after <= before + 1 for before, after in zip(levels, levels[1:]))
+    assert sum(map(int, re.findall(r"_Points:_ (\d+)", text))) == 100
+
+
+def private_texts(name):
+    """The names of the hidden checks and their helpers, and the model answers' long lines."""
+    texts, in_solution = [], False
+    for cell in read(MASTERS / f"{name}.ipynb").cells:
+        if cell.cell_type == "raw":
+            in_solution = cell.source.startswith("# BEGIN SOLUTION")
+        elif in_solution:
+            blocks = re.findall(r"# BEGIN SOLUTION(.*?)# END SOLUTION", cell.source, re.DOTALL)
+            lines = "\n".join(blocks or [cell.source]).splitlines()
+            texts.append(max((line.strip() for line in lines), key=len))
+        elif "hidden: true" in cell.source or cell.source.startswith("# IGNORE"):
+            body = ast.parse(cell.source).body
+            texts += [node.name for node in body if isinstance(node, ast.FunctionDef)]
+    return texts
+
+
+@every_assignment
+def test_no_solution_or_hidden_check_reaches_students(built, name):
+    def flattened(path):
+        notebook = read(path)
+        return "\n".join([str(notebook.metadata), *(cell.source for cell in notebook.cells)])
+
+    public = [flattened(path) for path in ROOT.glob("book/course/*.ipynb")]
+    public += [
+        flattened(built / "student" / f"{name}.ipynb"),
+        (PAGES / "guide.md").read_text("utf-8"),
+    ]
+    with zipfile.ZipFile(next(built.glob("student/*.whl"))) as wheel:
+        assert all(file.startswith("fairbook") for file in wheel.namelist())
+        public += [wheel.read(file).decode() for file in wheel.namelist() if file.endswith(".py")]
+    private = private_texts(name)
+    assert len(private) > 15
+    assert [text for text in [*private, str(SEED)] if text in "\n".join(public)] == []
+
+
+def test_the_archive_installs_the_wheel_that_it_carries(built):
+    with zipfile.ZipFile(archive_path(built, NAMES[0])) as archive:
+        (wheel,) = [name for name in archive.namelist() if name.endswith(".whl")]
+        environment = archive.read("environment.yml").decode()
+    assert re.findall(r"\S*fairbook\S*", environment) == [f"/autograder/source/{wheel}"]
+
+
+def test_hidden_inputs_follow_the_seed(built, own_masters, tmp_path):
+    def inputs(course):
+        seen = []
+        for source in sources_of_checks(archive_path(course, NAMES[0])):
+            question = otter_tests.ExceptionTestFile.from_string(source)
+            question.run({"parity_gap": lambda pred, *_: seen.append(pred.tolist())})
+        return seen  # of the public check, and of the hidden one
+
+    build(own_masters, tmp_path / "other", SEED + 1, verify=False)
+    (public, hidden), (other_public, other_hidden) = inputs(built), inputs(tmp_path / "other")
+    assert public == other_public and hidden != other_hidden
+    assert inputs(built) == [public, hidden]
+
+
+def test_a_private_change_defeats_the_public_solution(built, own_masters, tmp_path):
+    path = own_masters / "assignment-1.ipynb"
+    master = edited(path, "return 2 * np.sqrt(between", "return np.sqrt(between")
+    nbformat.write(master, path)
+    with pytest.raises(ValueError, match="(?s)does not pass all its checks.*q3_separation"):
+        build(own_masters, tmp_path / "own", 1)
+    assert not (tmp_path / "own").exists()
+
+    nbformat.write(edited(path, "expected = 2 * np.sqrt(", "expected = np.sqrt("), path)
+    build(own_masters, tmp_path / "own", 1, verify=False)
+    archive = archive_path(tmp_path / "own", NAMES[0])
+    assert points_lost(read(solution_path(tmp_path / "own", NAMES[0])), archive) == {}
+    assert points_lost(read(solution_path(built, NAMES[0])), archive) == {"q3_separation": 6}
+
+
+def test_a_solution_outside_its_block_stops_the_build(own_masters, tmp_path):
+    master = read(own_masters / "assignment-1.ipynb")
+    master.cells.append(nbformat.v4.new_code_cell("answer = 42  # SOLUTION"))
+    nbformat.write(master, own_masters / "assignment-1.ipynb")
+    with pytest.raises(ValueError, match="would reach the students"):
+        build(own_masters, tmp_path / "own", 1, verify=False)
