@@ -14,7 +14,7 @@ import nbformat
 ROOT = Path(__file__).parents[1]
 BRANCH = "main"
 BADGE = re.compile(r"\n\n\[!\[Open in Colab\].*")
-SET_UP = '''\
+SET_UP = """\
 # Set-up. This installs fairbook only where it is missing, as in Colab.
 import subprocess
 import sys
@@ -41,7 +41,7 @@ if "fairbook" not in installed:
 
 from fairbook.plots import use_theme
 
-use_theme()'''
+use_theme()"""
 
 
 def repository(root: Path = ROOT) -> str:
