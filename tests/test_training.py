@@ -31,7 +31,7 @@ def test_every_method_learns(any_method):
     settings = (
         {"epochs": 1, "hidden": 8, "length": 20}
         if name == "fairwalk"
-        else {"epochs": 40, "lr": 0.01}
+        else {"epochs": 100 if name == "gat" else 40, "lr": 0.01}
     )
     assert train(data, name, **settings).metrics["accuracy"] > 0.8
 
@@ -89,7 +89,7 @@ def test_no_tensor_has_a_row_per_edge_or_a_column_per_node(method):
     trainer = Trainer(build(data, method, hidden=16)[0])
     with Sizes() as sizes:
         trainer.step()
-    assert 16_000 <= sizes.largest <= data.num_edges
+    assert 16_000 <= sizes.largest <= data.num_edges + data.num_nodes  # Q has self-loops
 
 
 def test_what_the_model_is_told(graph):

@@ -5,6 +5,7 @@ import math
 import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from dataclasses import asdict
+from inspect import signature
 from typing import Any
 
 from torch_geometric.data import Data
@@ -16,6 +17,7 @@ from fairbook.data.own import read_graph
 from fairbook.methods import METHODS, method_name
 from fairbook.training import pick_device, train
 
+NOT_SETTINGS = {*signature(train).parameters, *signature(compare).parameters} - {"epochs"}
 MANY: dict[str, Any] = {"action": "extend", "type": lambda text: text.split(",")}
 READING: dict[str, tuple[str, str, dict[str, Any]]] = {
     "edges": ("FILE", "two ids per row (default: link nearest neighbours)", {}),
@@ -91,17 +93,7 @@ def _settings(arguments: Namespace) -> dict[str, Any]:
     settings = {} if arguments.epochs is None else {"epochs": arguments.epochs}
     for pair in arguments.set:
         name, equals, text = pair.partition("=")
-        if not equals or name in (
-            "seed",
-            "device",
-            "method",
-            "data",
-            "progress",
-            "callback",
-            "splits",
-            "report",
-            "methods",
-        ):
+        if not equals or name in NOT_SETTINGS:
             raise ValueError(
                 f"--set needs a method's setting and a value, as in lr=0.01: {pair!r}."
             )

@@ -13,6 +13,7 @@ from fairbook.data import DataUnavailableError, load
 from fairbook.experiments.plain import PlainDegFair, PlainFairNorm
 from fairbook.experiments.timing import Work, median_seconds, peak_bytes
 from fairbook.nn import MNorm
+from fairbook.nn.dense import is_tall, tall_product
 from fairbook.training import Trainer, build, seeded
 
 OURS, BARE = "ours", "bare products"
@@ -50,12 +51,16 @@ def bare_products(network: Any, x: torch.Tensor) -> Work:
     """The two sparse and eight dense products of a step, by our kernels, and nothing else."""
     weights = [layer.weight.detach() for layer in (*network.linears, network.classifier)]
 
+    def square(rows: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
+        return tall_product(rows, weight) if is_tall(rows, weight) else rows @ weight.T
+
     def products() -> object:
         aggregated = network.q @ (x @ weights[0].T)
-        hidden = aggregated @ weights[1].T
+        hidden = square(aggregated, weights[1])
         logits = hidden @ weights[2].T
         back = logits @ weights[2]
-        return logits.T @ hidden, back.T @ aggregated, (network.q @ (back @ weights[1])).T @ x
+        first = network.q @ square(back, weights[1].T)
+        return logits.T @ hidden, back.T @ aggregated, first.T @ x
 
     return products
 

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import hashlib
 import math
+import threading
 import time
 import warnings
 from collections.abc import Iterator
@@ -30,6 +31,8 @@ DEGREE_VIEWS = {(1, 20): "", (2, 20): "_2hop", (1, 30): "_30"}
 LIBRARIES = ("torch", "torch-geometric", "numpy", "scipy", "scikit-learn")
 
 cached_load = functools.lru_cache(maxsize=2)(load)
+# The threads of a Dask worker share one random generator, so they must take turns.
+_ONE_RUN_PER_PROCESS = threading.Lock()
 
 
 def data_checksum(data: Data) -> str:
@@ -57,7 +60,7 @@ def carry_out(job: Job, device: str = "cpu") -> Record:
     """The outcome of a job, whose `status` is `ok`, `diverged` or `failed`."""
     outcome: Record = {"versions": {"fairbook": VERSION} | {n: version(n) for n in LIBRARIES}}
     try:
-        with one_thread(), warnings.catch_warnings(record=True) as caught:
+        with _ONE_RUN_PER_PROCESS, one_thread(), warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", metrics.UndefinedMetricWarning)
             data = cached_load(job.dataset)
             outcome["data_checksum"], start = data_checksum(data), time.process_time()

@@ -12,7 +12,7 @@ def edge_scores(links: SparseMatrix, h: Tensor, a: Tensor, slope: float) -> Tens
     """leaky_relu(a . [h_v, h_u]) for each entry (v, u). It splits into a term per end."""
     own, other = a.view(2, -1) @ h.T  # [nodes] each
     ends = own.index_select(0, links.rows) + other.index_select(0, links.columns)
-    return F.leaky_relu(ends, slope).to(links.values.dtype)
+    return F.leaky_relu(ends, slope).to(a.dtype)  # full precision, also under autocast
 
 
 def attend(

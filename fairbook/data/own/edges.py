@@ -53,19 +53,17 @@ def _ends(sheet: Sheet, header: list[str], given: Sequence[str] | None) -> list[
 def _header_position(rows: Rows, index: NodeIndex, has_header: bool | None) -> tuple[int, bool]:
     """The first row that is no title, and whether it is a header."""
     for position, (_, cells) in enumerate(rows[:TOP]):
-        if (
-            sum(map(bool, cells)) < 2
-            and index[cells[0]] < 0
-            or cells[0].startswith(("#", "%"))
-            and index[cells[0]] < 0
-        ):
-            continue
         named = [cell for cell in cells if cell]
+        if index[cells[0]] < 0 and (len(named) < 2 or cells[0].startswith(("#", "%"))):
+            continue
         is_edge = any(index[cell] >= 0 or PLAIN_NUMBER.fullmatch(fold(cell)) for cell in named[:2])
         if has_header is not None or is_edge:
             return position, bool(has_header)
         following = rows[position + 1 : position + 2]
-        if not following or index.fit(following) or _names_two_ends(cells):
+        if not following or _names_two_ends(cells):
+            return position, True
+        # A title's words are cells too, but it has more of them than the edges have.
+        if index.fit(following) and len(named) <= len(following[0][1]):
             return position, True
     return 0, False
 

@@ -1,0 +1,125 @@
+import subprocess
+import sys
+import time
+
+import pytest
+
+from fairbook import experiments
+from fairbook.experiments import tables
+from fairbook.experiments.plans import Row, Search, options
+from fairbook.experiments.records import DamagedRecordWarning, Store
+from fairbook.experiments.runner import run_missing
+
+TINY = {"epochs": 4, "hidden": 4}
+ROWS = [Row("synthetic", method, TINY, seeds=(0, 1)) for method in ("fairnorm", "degfair-gcn")]
+RUNNER = """
+import sys
+from pathlib import Path
+from fairbook.experiments.plans import Row
+from fairbook.experiments.records import Store
+from fairbook.experiments.runner import run_missing
+folder = Path(sys.argv[1])
+rows = [Row("synthetic", "fairnorm", {"epochs": 4, "hidden": 4}, seeds=range(int(sys.argv[2])))]
+run_missing(rows, Store([folder]), folder, progress=False)
+"""
+
+
+def run(folder, rows=ROWS, **options):
+    return run_missing(rows, Store([folder]), folder, progress=False, **options)[0]
+
+
+def results(records):
+    return {job: (record["metrics"], record["curves"]) for job, record in records.items()}
+
+
+def test_only_missing_runs_run_and_each_once(tmp_path):
+    first = run(tmp_path, ROWS + ROWS)
+    assert len(first) == 4 and run(tmp_path) == {}
+    damaged, *_ = first
+    (tmp_path / damaged.path).write_text("{")
+    with pytest.warns(DamagedRecordWarning):
+        assert results(run(tmp_path)) == results({damaged: first[damaged]})
+
+
+def test_a_search_runs_stage_by_stage_and_picks_on_validation(tmp_path):
+    stages = [options("lr", 1e30, 1e-9, 0.1), options("hidden", 4, 5)]
+    search = Search("synthetic", "nonorm", {"epochs": 15, "hidden": 4}, stages, seeds=[0])
+    new = run(tmp_path, [Row("synthetic", "nonorm", search, seeds=(0, 1))])
+    assert len(new) == 3 + 1 + 1
+    store = Store([tmp_path])
+    chosen = search.choose(store)
+    assert chosen["lr"] == 0.1
+    for job, record in store.items():
+        only_validation = {k: v for k, v in record.get("metrics", {}).items() if "val_" in k}
+        store[job] = record | {"metrics": only_validation}
+    assert search.choose(store) == chosen
+
+
+@pytest.mark.slow
+def test_results_do_not_depend_on_the_workers(tmp_path):
+    from distributed import LocalCluster
+
+    alone = results(run(tmp_path / "one"))
+    assert results(run(tmp_path / "two", jobs=2)) == alone
+    with LocalCluster(
+        host="127.0.0.1", n_workers=2, threads_per_worker=1, dashboard_address=None
+    ) as cluster:
+        run(tmp_path / "dask", scheduler=cluster.scheduler_address)
+    assert results(Store([tmp_path / "dask"])) == alone
+
+
+@pytest.mark.slow
+def test_threads_of_one_dask_worker_do_not_share_their_random_numbers(tmp_path):
+    from distributed import LocalCluster
+
+    with LocalCluster(
+        host="127.0.0.1", n_workers=1, threads_per_worker=4, dashboard_address=None
+    ) as cluster:
+        threaded = run(tmp_path / "dask", scheduler=cluster.scheduler_address)
+    assert results(threaded) == results(run(tmp_path / "one"))
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("error::fairbook.experiments.records.DamagedRecordWarning")
+def test_a_killed_runner_and_two_at_once_leave_whole_records(tmp_path):
+    def start(runs):
+        return subprocess.Popen([sys.executable, "-c", RUNNER, str(tmp_path), str(runs)])
+
+    killed = start(10_000)
+    while len(list(tmp_path.glob("*/*.json"))) < 3:
+        assert killed.poll() is None
+        time.sleep(0.01)
+    killed.kill()
+    killed.wait()
+    kept = {path: path.stat().st_mtime_ns for path in tmp_path.glob("*/*.json")}
+    wanted = len(kept) + 20
+    assert [runner.wait() for runner in [start(wanted), start(wanted)]] == [0, 0]
+    assert len(Store([tmp_path])) == wanted
+    assert {path: path.stat().st_mtime_ns for path in kept} == kept
+
+
+def test_a_missing_data_set_is_named_and_costs_only_its_own_runs(tmp_path, monkeypatch):
+    monkeypatch.setenv("FAIRBOOK_DATA", str(tmp_path / "empty"))
+    rows = [Row("german", "nonorm", TINY), ROWS[0]]
+    new, unavailable = run_missing(rows, Store(), tmp_path, progress=False)
+    assert len(new) == 2 and "german.csv" in unavailable["german"]
+
+
+@pytest.mark.slow
+@pytest.mark.data("pokec-z")
+def test_a_user_can_fill_the_pokec_cells(generated_pokec, monkeypatch):
+    """From the raw files to the verdicts, on generated features and with few epochs."""
+    from fairbook.methods import METHODS
+
+    for name in tables.fairnorm.METHODS.values():
+        short = type(METHODS[name].defaults)(**vars(METHODS[name].defaults) | TINY)
+        monkeypatch.setattr(METHODS[name], "defaults", short)
+
+    def verdicts():
+        return experiments.table("fairnorm-1").groupby("dataset")["verdict"].agg(set)
+
+    assert verdicts()["pokec-z"] == {"not run: feature file unavailable"}
+    new, unavailable = experiments.reproduce("fairnorm-1", dataset="pokec_z", progress=False)
+    assert not unavailable and {record["status"] for record in new.values()} == {"ok"}
+    assert verdicts()["pokec-z"] == {"data differs"}
+    assert verdicts()["pokec-n"] == {"not run: feature file unavailable"}

@@ -1,0 +1,128 @@
+import math
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from fairbook import experiments
+from fairbook.experiments import beyond, degfair, fairnorm, tables
+from fairbook.experiments.plans import Row
+from fairbook.experiments.published import published
+from fairbook.experiments.records import SHIPPED, Job, Store, write_record
+from fairbook.experiments.results import cell_frame
+from fairbook.experiments.verdicts import Sample, margin, verdict
+
+
+@pytest.fixture(scope="module")
+def shipped():
+    return Store([SHIPPED])
+
+
+@pytest.mark.parametrize(
+    ("metric", "ours", "word"),
+    [
+        ("acc", Sample(71, 1, 5), "agrees"),  # t = 1.6 on 8 degrees of freedom
+        ("acc", Sample(72, 1, 5), "better"),  # t = 3.2
+        ("acc", Sample(68, 1, 5), "worse"),
+        ("acc", Sample(68, 4, 5), "agrees"),
+        ("sp", Sample(68, 1, 5), "better"),
+        ("deo", Sample(72, 1, 5), "worse"),
+        ("acc", Sample(70, math.nan, 1), "too few runs"),
+    ],
+)
+def test_the_verdict(metric, ours, word):
+    assert verdict(metric, ours, Sample(70, 1, 5)) == word
+
+
+def test_the_margin_is_scipys_interval():
+    values = np.random.default_rng(0).normal(size=5)
+    low, high = stats.ttest_1samp(values, 0).confidence_interval()
+    assert margin(values) == pytest.approx((high - low) / 2) and math.isnan(margin([1]))
+
+
+def test_whatever_is_not_in_a_mean_is_said():
+    row = Row("synthetic", "nonorm", labels={"method": "NoNorm"})
+    outcomes = [
+        {"status": "ok", "metrics": {"accuracy": 0.6, "sp": None}},
+        {"status": "ok", "metrics": {"accuracy": 0.8, "sp": 0.1}},
+        {"status": "diverged"},
+        {"status": "failed"},
+    ]
+    store = Store()
+    store.update(zip(row.jobs(store), outcomes))
+    accuracy, sp = cell_frame([row], store, ["sp"]).to_dict("records")
+    assert (accuracy["ours_mean"], accuracy["runs"], sp["ours_mean"]) == (70, 2, 10)
+    assert accuracy["verdict"] == "1 of 5 diverged, 1 of 5 failed, 1 of 5 not run"
+    assert "1 of 5 undefined" in sp["verdict"]
+
+
+@pytest.mark.parametrize("name", tables.TABLES)
+def test_every_table_is_whole_but_for_pokec(name, shipped, monkeypatch, tmp_path):
+    monkeypatch.setenv("FAIRBOOK_DATA", str(tmp_path))  # tables need no data
+    rows = [row for row in tables.TABLES[name].rows() if not row.dataset.startswith("pokec")]
+    assert [job for row in rows for job in row.missing(shipped)] == []
+    assert len(experiments.table(name))
+
+
+def test_every_published_cell_stands_beside_ours():
+    for paper, prefix, size in (("fairnorm", "fairnorm", None), ("degfairgnn", "degfair", 270)):
+        cells, compared = published(paper), 0
+        for number, printed in cells.groupby("table"):
+            ours = experiments.table(f"{prefix}-{number}").query("verdict != 'reference'")
+            assert list(ours) == [*cells, "ours_mean", "ours_spread", "runs", "verdict"]
+            assert sorted(ours["mean"]) == sorted(printed["mean"])
+            pokec = ours["dataset"].str.startswith("pokec")
+            assert (ours["runs"] == 5 * ~pokec).all()
+            assert ours["verdict"][~pokec].isin(["agrees", "better", "worse"]).all()
+            compared += len(ours)
+        assert compared == (size or len(cells))
+
+
+def test_spreads_follow_each_papers_habit():
+    for name, spread in (("fairnorm-1", "std"), ("degfair-2", "sem")):
+        cell = experiments.table(name).query("runs == 5 and metric == 'acc'").iloc[0]
+        runs = experiments.runs(name)
+        same = runs[(runs["dataset"] == cell["dataset"]) & (runs["method"] == cell["method"])]
+        assert cell["ours_spread"] == pytest.approx(same["accuracy"][:5].agg(spread))
+
+
+def test_your_runs_stand_beside_ours(shipped, tmp_path):
+    job = Job.of("chameleon", "gcn")
+    outcome = {"status": "ok", "metrics": shipped[job]["metrics"] | {"accuracy": 0.125}}
+    write_record(tmp_path, job, outcome)
+    both = experiments.table("degfair-2", yours=True, folder=tmp_path)
+    yours = both.query("yours_runs > 0 and metric == 'acc'")
+    assert yours[["dataset", "method", "yours_mean"]].values.tolist() == [
+        ["chameleon", "GCN", 12.5]
+    ]
+    assert both["ours_mean"].equals(experiments.table("degfair-2")["ours_mean"])
+
+
+def test_no_stored_record_is_left_over(shipped):
+    class Watched(Store):
+        def is_done(self, job):
+            used.add(job)
+            return super().is_done(job)
+
+    used, store = set(), Watched()
+    store.update(shipped)
+    for spec in tables.TABLES.values():
+        for row in spec.rows():
+            row.missing(store)
+    assert [str(job) for job in shipped if job not in used] == []
+    assert len(shipped) == len(list(SHIPPED.glob("*/*.json")))
+
+
+def test_the_presets_are_what_validation_chose(shipped):
+    searches = [degfair.tuned(d, m) for d in degfair.DATASETS for m in degfair.OPEN_CHOICES]
+    searches += [
+        fairnorm.search("recidivism", method, activation)
+        for method in ("covariance", "adversarial", "fairgnn", "htr-ddp")
+        for activation in fairnorm.ACTIVATIONS
+    ]
+    for search in searches:
+        given = {k: v for k, v in search.fixed.items() if k == "activation"}
+        preset = Job.of(search.dataset, search.method, **given)
+        assert preset == Job.of(search.dataset, search.method, **search.choose(shipped))
+    ours = Job.of("synthetic", "gap-penalty", **beyond.Goal().choose(shipped))
+    assert ours == Job.of("synthetic", "gap-penalty")

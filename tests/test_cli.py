@@ -1,0 +1,108 @@
+import csv
+import io
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from fairbook.cli import main
+
+
+@pytest.fixture
+def cli(capsys):
+    def call(*words, status=0):
+        assert main([str(word) for word in words]) == status
+        return capsys.readouterr()
+
+    return call
+
+
+@pytest.fixture
+def files(tmp_path, graph):
+    ids = np.array([f"=n{i}" for i in range(graph.num_nodes)])
+    nodes = pd.DataFrame(graph.x[:, :3].numpy(), columns=["a", "b", "<i>c</i>"]).assign(
+        name=ids,
+        hired=np.where(graph.y, "yes", "<script>no</script>"),
+        team=np.where(graph.sens, "<b>red</b>", "blue & co"),
+    )
+    nodes.to_csv(tmp_path / "nodes.csv", index=False)
+    pd.DataFrame(ids[graph.edge_index.T]).to_csv(tmp_path / "edges.csv", index=False, header=False)
+    paths = ["--nodes", tmp_path / "nodes.csv", "--edges", tmp_path / "edges.csv"]
+    return [*paths, "--id", "name", "--label", "hired", "--epochs", 3]
+
+
+def test_train_prints_one_json_object(cli):
+    result = json.loads(
+        cli("train", "synthetic", "--method", "FairNorm", "--epochs", 2, "--json").out
+    )
+    assert result["features"] == 16 and result["edges"] > result["nodes"] > 0
+    assert all(0 <= result[name] <= 1 for name in ("accuracy", "sp", "eo"))
+    assert result["seconds_per_epoch"] > 0
+
+
+def test_an_undefined_gap_is_null_with_a_warning(cli, tmp_path):
+    rng = np.random.default_rng(0)
+    table = {"x": rng.random(80), "y": [0, 1] * 20 + [0] * 40, "s": ["a"] * 40 + ["b"] * 40}
+    pd.DataFrame(table).to_csv(tmp_path / "n.csv", index=False)
+    words = ["--label", "y", "--sensitive", "s", "--method", "nonorm", "--epochs", 1, "--json"]
+    printed = cli("train", "--nodes", tmp_path / "n.csv", *words)
+    assert json.loads(printed.out)["eo"] is None and "'b'" in printed.err
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        ("train recidivsm --method fairnorm", "recidivism"),
+        ("train synthetic --method fairnrm", "degfair-gcn"),
+        ("train --method gcn", "either --nodes"),
+        ("train synthetic --method gcn --epochs 0", "epochs"),
+        ("train synthetic --method gcn --set kappa=1", "kappa"),
+        ("train synthetic --method gcn --set seed=1", "--set needs"),
+        ("train synthetic --method gcn --label y", "goes with --nodes"),
+        ("train --nodes nowhere.csv --label y --method gcn", "no such file"),
+        ("train synthetic --method gcn --device tpu", "Unknown device"),
+        (f"train synthetic --method gcn --device cuda:{torch.cuda.device_count()}", "CUDA"),
+        ("table fairnorm-7", "fairnorm-6"),
+        ("reproduce fairnorm-1 --dataset emnlp", "no runs on emnlp"),
+        ("reproduce fairnorm-1 --jobs 0", "jobs"),
+        ("verify --sample 0", "sample"),
+    ],
+)
+def test_bad_input_gets_a_message(cli, words, said):
+    printed = cli(*words.split(), status=2)
+    assert printed.err.startswith("error: ") and said in printed.err and not printed.out
+
+
+def test_predictions_carry_the_users_ids_as_text(cli, files, tmp_path):
+    printed = cli("train", *files, "--method", "gcn", "--json", "--predictions", tmp_path / "p.csv")
+    assert {"dsp", "deo"} <= set(json.loads(printed.out))
+    saved = pd.read_csv(tmp_path / "p.csv")
+    assert saved["id"].tolist() == [f"'=n{i}" for i in range(200)]
+
+
+def test_an_input_is_never_overwritten(cli, files):
+    before = files[1].read_bytes()
+    cli("train", *files, "--method", "gcn", "--predictions", files[1], status=2)
+    cli("compare", *files, "--report", files[3], status=2)
+    assert files[1].read_bytes() == before
+
+
+def test_the_report_stands_alone_and_escapes_the_users_text(cli, files, tmp_path):
+    report = tmp_path / "report.html"
+    words = ["--sensitive", "team", "--methods", "nonorm,fairnorm", "--splits", 2]
+    assert "constant classifier" in cli("compare", *files, *words, "--report", report).out
+    page = report.read_text(encoding="utf-8")
+    assert not any(text in page for text in ("<script", "<b>red", "<i>c", "http", "href"))
+    for text in ("&lt;b&gt;red", "blue &amp; co", "data:image/png", "kappa", "±"):
+        assert text in page
+
+
+def test_tables_export(cli):
+    rows = list(csv.DictReader(io.StringIO(cli("table", "fairnorm-1", "--csv").out)))
+    assert list(rows[0])[-6:] == ["mean", "spread", "ours_mean", "ours_spread", "runs", "verdict"]
+    assert cli("table", "fairnorm-1", "--markdown").out.count("\n") == len(rows) + 2
+    assert cli("table", "fairnorm-1", "--latex").out.count("\\\\\n") == len(rows) + 1
+    assert "not run: feature file unavailable" in cli("table", "fairnorm-1").out
+    assert "degfair-III" in cli("table").out

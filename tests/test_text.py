@@ -1,0 +1,42 @@
+import os
+
+import pandas as pd
+import pytest
+
+from fairbook import pages, plots, text
+
+HOSTILE = "<b>a|b</b> & 5% _x_"
+
+
+@pytest.mark.parametrize("cell", ["=1+1", "+A1", "-A1", "@SUM(1)", " =1", "\t1", "＝1"])
+def test_a_formula_stays_text(cell):
+    saved = text.to_csv(pd.DataFrame({cell: [cell], "n": [-1.5]}))
+    assert saved.splitlines() == [f"'{cell},n", f"'{cell},-1.5"]
+
+
+def test_a_negative_number_as_an_id_is_kept():
+    assert text.to_csv(pd.DataFrame({"id": ["-12", "a-b"]})) == "id\n-12\na-b\n"
+
+
+def test_markup_stays_text():
+    frame = pd.DataFrame({"name": [HOSTILE]})
+    assert r"&lt;b&gt;a\|b&lt;/b&gt; &amp; 5% \_x\_" in text.to_markdown(frame)
+    assert r"$<$b$>$a|b$<$/b$>$ \& 5\% \_x\_" in text.to_latex(frame)
+    everywhere = pd.DataFrame({HOSTILE: [HOSTILE]}, pd.Index([HOSTILE], name=HOSTILE))
+    assert pages.table(everywhere, HOSTILE).count("&lt;b&gt;") == 5
+    assert "<b>" not in plots.figure(plots.panel("x", "y"), caption=HOSTILE, alt=HOSTILE)
+
+
+def test_a_mean_says_how_many_runs_gave_no_figure():
+    runs = pd.DataFrame({"method": ["a", "a", "b"], "sp": [1.0, None, None]})
+    page = pages.means(runs, "method", ["sp"])
+    assert "1.0 (1 of 2 runs)" in page and "undefined" in page
+
+
+def test_a_failed_write_keeps_the_old_file(tmp_path, monkeypatch):
+    path = tmp_path / "kept.txt"
+    path.write_text("old")
+    monkeypatch.setattr(os, "fsync", lambda _: os.close(-1))
+    with pytest.raises(OSError):
+        text.write_text_whole(path, "new")
+    assert [(file, file.read_text()) for file in tmp_path.iterdir()] == [(path, "old")]
