@@ -69,7 +69,7 @@ def means(
 def beside_published(
     cells: pd.DataFrame, by: str | list[str] = "method", caption: str = ""
 ) -> Html:
-    """Part of a table from `fairbook.experiments.table`: ours, the published figure, the verdict."""
+    """Part of `fairbook.experiments.table`: ours, the published figure and the verdict."""
 
     def cell(row: pd.Series) -> str:
         lines = [plus_minus(row["ours_mean"], row["ours_spread"], 1)]

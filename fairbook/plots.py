@@ -144,7 +144,7 @@ def intervals(
 
 
 def trade_off(axes: Axes, runs: pd.DataFrame, gap: str, *, along: str | None = None) -> Axes:
-    """Accuracy against a gap: a point per method with both intervals, or a line `along` a setting."""
+    """Accuracy against a gap, with intervals: a point per method, or a line `along` a setting."""
     for index, (name, part) in enumerate(runs.groupby("method", sort=False)):
         points = part.groupby(along or "method", sort=False)[[gap, "accuracy"]]
         means, margins = points.mean(), points.agg(margin)

@@ -50,7 +50,7 @@ class Spectra(NamedTuple):
 
     @property
     def violation(self) -> float:
-        """By how much plain[i] <= shifted[i] <= plain[i + k] fails at worst. Not positive if it holds."""
+        """By how much plain[i] <= shifted[i] <= plain[i + k] fails: at most 0 if it holds."""
         k = len(self.plain) - len(self.shifted)
         below, above = self.plain[:-k] - self.shifted, self.shifted - self.plain[k:]
         return float(np.max([below, above], initial=-np.inf))

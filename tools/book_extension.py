@@ -1,4 +1,4 @@
-"""What the book needs beyond `_config.yml`: launch buttons that work or are absent, and the wheel."""
+"""Beyond `_config.yml`: launch buttons that work or are absent, and the wheel."""
 
 import shutil
 import subprocess

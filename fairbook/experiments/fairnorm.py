@@ -39,11 +39,11 @@ def search(dataset: str, method: str, activation: str) -> Search:
         return Search(dataset, method, fixed, [NORMS], borrowed=borrowed)
     if method != "fairnorm":
         return Search(dataset, method, fixed | {"norm": "group"}, [WEIGHTS[method], NORMS])
-    kappas, taus, first_tau = (0.01, 1, 100), (1e-8, 1e-4, 1e-2), 1e-8  # ours, for new graphs
+    kappas, taus, first_tau = [0.01, 1, 100], [1e-8, 1e-4, 1e-2], 1e-8  # ours, for new graphs
     if dataset == "recidivism":
-        kappas, taus, first_tau = (0.01, 0.1, 1), (1e-8, 1e-9, 1e-10, 1e-11), 1e-10
+        kappas, taus, first_tau = [0.01, 0.1, 1], [1e-8, 1e-9, 1e-10, 1e-11], 1e-10
     elif dataset in DATASETS:
-        kappas, taus = (10, 100, 1000), (1e-7, 1e-8, 1e-9, 1e-10)
+        kappas, taus = [10, 100, 1000], [1e-7, 1e-8, 1e-9, 1e-10]
     stages = [options("kappa", *kappas), options("tau", *taus)]
     return Search(dataset, method, fixed | {"tau": first_tau}, stages)
 

@@ -102,7 +102,7 @@ class PlainDegFair(nn.Module):
         beta = F.leaky_relu(p.modulation.beta(self.encoding))
         debias = (gamma + 1) * torch.where(self.low, p.low(context), p.high(context)) + beta
         correction = p.epsilon * torch.where(self.low, debias, -debias)
-        penalty = sum(rows[self.train_nodes].norm(dim=1).mean() for rows in (debias, gamma, beta))
+        sizes = [rows[self.train_nodes].norm(dim=1).mean() for rows in (debias, gamma, beta)]
         if self.backbone == "gcn":
             out = (h + total + correction) / (self.degree + 1)
         elif self.backbone == "gat":
@@ -114,7 +114,7 @@ class PlainDegFair(nn.Module):
         else:
             around = self.sum(x, self.edges) @ p.weight + p.bias
             out = torch.cat([h, (around + correction) / (self.degree + 1)], dim=1)
-        return F.leaky_relu(out), penalty
+        return F.leaky_relu(out), torch.stack(sizes).sum()
 
     def forward(self) -> tuple[Tensor, Tensor]:
         """The logits and the loss."""

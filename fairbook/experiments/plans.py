@@ -88,12 +88,31 @@ class Row:
         )
         return [Job.of(self.dataset, self.method, seed, **chosen) for seed in self.seeds]
 
+    def needs(self, store: Store) -> set[Job]:
+        """The row's own jobs, and those on which its settings were chosen."""
+        asked = _Asked()
+        asked.update(store)
+        self.missing(asked)
+        return asked.jobs
+
     def missing(self, store: Store) -> list[Job]:
         """The jobs that can run now. More may follow once a search has chosen."""
         try:
             return [job for job in self.jobs(store) if not store.is_done(job)]
         except Pending as pending:
             return pending.jobs
+
+
+class _Asked(Store):
+    """Notes each job that it is asked about."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.jobs: set[Job] = set()
+
+    def is_done(self, job: Job) -> bool:
+        self.jobs.add(job)
+        return super().is_done(job)
 
 
 def options(name: str, *values: Any) -> list[dict[str, Any]]:

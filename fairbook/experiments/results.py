@@ -92,9 +92,10 @@ def cell_frame(
     source: tuple[str, str] | None = None,
 ) -> pd.DataFrame:
     """A row per cell, beside the figure that `source`, a paper and its table, prints."""
-    theirs = published(source[0]).query("table == @source[1]") if source else None
-    # The rows were made from the published cells of accuracy, so both come in one order.
-    printed = {name: part.iterrows() for name, part in theirs.groupby("metric")} if source else {}
+    printed = {}
+    if source:  # the rows were made from the published cells, so both come in one order
+        theirs = published(source[0]).query("table == @source[1]")
+        printed = {name: part.iterrows() for name, part in theirs.groupby("metric")}
     cells = []
     for row in rows:
         for metric, key in _metrics(row, gaps).items():
@@ -119,7 +120,7 @@ def cell_frame(
 def _references(
     rows: Sequence[Row], store: Store, standard_error: bool
 ) -> Iterator[dict[str, Any]]:
-    """The constant and the perfect classifier, and the sizes of the groups, on each kind of split."""
+    """The constant and the perfect classifier, and the groups' sizes, on each kind of split."""
     seen = set()
     for row in rows:
         records, end = records_of(row, store), _ending(row)

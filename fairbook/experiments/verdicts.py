@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
@@ -26,6 +27,20 @@ def verdict(metric: str, ours: Sample, published: Sample) -> str:
     if stats.ttest_ind_from_stats(*ours, *published, equal_var=False).pvalue >= LEVEL:
         return "agrees"
     return "better" if (ours.mean < published.mean) == (metric in GAPS) else "worse"
+
+
+def paired(runs: pd.DataFrame, baseline: object, *, by: str = "method") -> pd.DataFrame:
+    """Each run's figures minus those of the `baseline` run with the same data set and seed.
+
+    Runs with one seed share their split, so its luck cancels. The baseline's rows are left out.
+    """
+    keys = [key for key in ("dataset", "activation", "seed") if key in runs and key != by]
+    figures = [name for name in runs.select_dtypes(float) if name != by]
+    base, others = runs[runs[by] == baseline].set_index(keys), runs[runs[by] != baseline].copy()
+    if base.empty or base.index.has_duplicates:
+        raise ValueError(f"{by} {baseline!r} must have exactly one run per {', '.join(keys)}.")
+    others[figures] -= base[figures].reindex(others.set_index(keys).index).to_numpy()
+    return others
 
 
 def margin(values: ArrayLike) -> float:

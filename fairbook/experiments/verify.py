@@ -28,7 +28,7 @@ def differences(stored: Record, rerun: Record) -> list[str]:
         return []
     found = []
     early = [np.array(record["curves"]["loss"][:EARLY_EPOCHS]) for record in (stored, rerun)]
-    if not np.allclose(*early, rtol=EARLY_TOLERANCE, atol=1e-3):
+    if not np.allclose(early[0], early[1], rtol=EARLY_TOLERANCE, atol=1e-3):
         found.append(f"the first losses were {early[0]}, and are now {early[1]}")
     gaps = ("sp", "eo") if "sp" in stored["metrics"] else ("dsp", "deo")
     for name in ("accuracy", *gaps):

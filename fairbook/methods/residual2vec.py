@@ -1,4 +1,4 @@
-"""Residual2Vec (Kojaku et al., 2021): embed what a random graph of the same degrees would not do."""
+"""Residual2Vec (Kojaku et al., 2021): embed what the degrees alone do not explain."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -24,7 +24,7 @@ class Residual2VecSettings(DegreeSettings):
 
 
 def residuals(adjacency: sp.csr_array, group: np.ndarray, window: int) -> np.ndarray:
-    """max(0, log of how much more often i meets j within `window` steps than the null model says)."""
+    """max(0, log of how much more often i meets j in `window` steps than the null model says)."""
     step = backbone_matrix(adjacency, "sage")  # P, the mean over neighbours
     visits = torch.zeros(adjacency.shape)
     for _ in range(window):  # Horner's rule for P + ... + P^T

@@ -1,6 +1,6 @@
 """M-Norm, and the two penalties that make it FairNorm."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -111,9 +111,10 @@ class MNorm(nn.Module):
 
     def coefficients(self, mean: Tensor, variance: Tensor, groups: Groups) -> tuple[Tensor, Tensor]:
         """Eq. 1 as `scale * (x - mean) + new_mean`. All are [groups present, channels]."""
-        alpha, gamma, beta = 1 if self.alpha is None else self.alpha, self.gamma, self.beta
-        if self.alpha is not None and len(groups.sizes) < self.num_groups:
-            alpha, gamma, beta = (p[groups.present] for p in (self.alpha, gamma, beta))
+        rows: Any = (1 if self.alpha is None else self.alpha, self.gamma, self.beta)
+        if not self.tied and len(groups.sizes) < self.num_groups:
+            rows = (parameter[groups.present] for parameter in rows)
+        alpha, gamma, beta = rows
         kept = (1 - alpha) * mean  # the part of the mean that stays
         scale = gamma * (self.spread(variance, kept) + self.eps).rsqrt()
         return scale.to(mean.dtype), torch.addcmul(beta, scale, kept).to(mean.dtype)

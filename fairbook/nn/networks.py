@@ -1,5 +1,7 @@
 """FairNorm's network: two graph convolutions, each normalised, and a linear classifier."""
 
+from typing import cast
+
 import torch
 from torch import Tensor, nn
 
@@ -52,7 +54,7 @@ class NormedGCN(Constants):
             self.hold(aggregated=self.q @ features.dense)
 
     def forward(self, penalised: bool = False) -> tuple[Tensor, list[Penalties]]:
-        first, second = self.linears
+        first, second = cast(list[TallLinear], self.linears)
         if self.folded is not None:
             z, penalties = self.folded(first, self.norms[0], penalised)
             h = ACTIVATIONS[self.activation](z)

@@ -1,6 +1,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -38,6 +39,17 @@ def test_the_margin_is_scipys_interval():
     values = np.random.default_rng(0).normal(size=5)
     low, high = stats.ttest_1samp(values, 0).confidence_interval()
     assert margin(values) == pytest.approx((high - low) / 2) and math.isnan(margin([1]))
+
+
+def test_pairs_are_matched_by_seed():
+    runs = pd.DataFrame(
+        {"method": list("aabbb"), "seed": [0, 1, 1, 0, 2], "sp": [10.0, 20, 21, 12, 5]}
+    )
+    assert experiments.paired(runs, "a")["sp"].tolist() == pytest.approx(
+        [1, 2, np.nan], nan_ok=True
+    )
+    with pytest.raises(ValueError, match="exactly one run"):
+        experiments.paired(runs, "c")
 
 
 def test_whatever_is_not_in_a_mean_is_said():
@@ -99,16 +111,8 @@ def test_your_runs_stand_beside_ours(shipped, tmp_path):
 
 
 def test_no_stored_record_is_left_over(shipped):
-    class Watched(Store):
-        def is_done(self, job):
-            used.add(job)
-            return super().is_done(job)
-
-    used, store = set(), Watched()
-    store.update(shipped)
-    for spec in tables.TABLES.values():
-        for row in spec.rows():
-            row.missing(store)
+    rows = [row for spec in tables.TABLES.values() for row in spec.rows()]
+    used = set().union(*(row.needs(shipped) for row in rows))
     assert [str(job) for job in shipped if job not in used] == []
     assert len(shipped) == len(list(SHIPPED.glob("*/*.json")))
 

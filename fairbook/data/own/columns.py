@@ -20,11 +20,7 @@ def read_labels(
     """A class per node, or -1, and the classes' names. Of two, the second is the positive one."""
     y, names = table.categories(column)
     table.require_plain_meaning(column, names)
-    if (
-        "-1" in names
-        and len(names) > 2
-        and not any(name.startswith("-") for name in names if name != "-1")
-    ):
+    if len(names) > 2 and [name for name in names if name.startswith("-")] == ["-1"]:
         unlabelled = names.index("-1")
         y = np.where(y == unlabelled, -1, y - (y > unlabelled))
         names = [name for name in names if name != "-1"]
@@ -116,7 +112,7 @@ class _Column:
 def read_features(
     table: NodeTable, names: Sequence[str], categorical: Sequence[str], decimal: str | None
 ) -> tuple[Features, list[str]]:
-    """Numbers as z-scores, and words as one column of 0 and 1 each. Also what was done, in words."""
+    """Numbers as z-scores, and words as a column of 0 and 1 each. Also notes on what was done."""
     if decimal not in (None, *NUMBER):
         raise ValueError(f"--decimal must be '.' or ',', not {decimal!r}.")
     columns = [_Column(table, name) for name in names]

@@ -1,0 +1,46 @@
+format: jb-book
+root: book/index
+parts:
+  - caption: I. Foundations
+    chapters:
+      - file: book/foundations/01-message-passing
+      - file: book/foundations/02-measuring-unfairness
+      - file: book/foundations/03-bias-amplification
+  - caption: II. FairNorm
+    chapters:
+      - file: book/fairnorm/04-m-norm
+      - file: book/fairnorm/05-preconditioner
+      - file: book/fairnorm/06-convergence
+      - file: book/fairnorm/07-fairnorm
+      - file: book/fairnorm/08-reproducing-fairnorm
+  - caption: III. DegFairGNN
+    chapters:
+      - file: book/degfair/09-degree-bias
+      - file: book/degfair/10-degfairgnn
+      - file: book/degfair/11-comparison-methods
+      - file: book/degfair/12-reproducing-degfairgnn
+      - file: book/degfair/13-speed
+  - caption: IV. Beyond
+    chapters:
+      - file: book/beyond/14-benchmarks
+      - file: book/beyond/15-beyond
+      - file: book/beyond/16-your-own-graph
+      - file: book/beyond/scorecard
+  - caption: Course
+    chapters:
+      - file: book/course/assignment-1
+      - file: book/course/assignment-2
+      - file: book/course/assignment-3
+      - file: book/course/assignment-4
+      - file: book/course/guide
+  - caption: Reference
+    chapters:
+      - file: book/reference/notation
+      - file: book/reference/data
+      - file: book/reference/own-data
+      - file: book/reference/api
+      - file: book/reference/command-line
+      - file: book/reference/records
+      - file: book/reference/performance
+      - file: book/reference/contributing
+      - file: book/reference/bibliography

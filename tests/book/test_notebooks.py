@@ -1,0 +1,111 @@
+"""What nbval does not see: the stored outputs, and the shape of each chapter."""
+
+import re
+import shutil
+import subprocess
+import sys
+
+import address
+import nbformat
+import pytest
+from address import ROOT
+
+EVERY = address.notebooks()
+EXECUTED = [path for path in EVERY if "course" not in path.relative_to(ROOT).parts]
+CHAPTERS = [path for path in EXECUTED if path.name[0].isdigit()]
+LOCAL_PATH = re.compile(r"/(home|Users|tmp|work|root|var)/|site-packages|\b[A-Z]:\\")
+
+
+def each(paths):
+    return pytest.mark.parametrize(
+        "path", paths, ids=lambda path: f"{path.parent.name}/{path.stem}"
+    )
+
+
+def faults(notebook):
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    if [cell.execution_count for cell in code] != list(range(1, len(code) + 1)):
+        yield "not executed from top to bottom"
+    if not any(cell.outputs for cell in code):
+        yield "no outputs"
+    for output in (output for cell in code for output in cell.outputs):
+        text = re.sub(r'base64,[^"]+', "", output.get("text") or str(output.get("data", "")))
+        if output.output_type == "error" or "Traceback" in text:
+            yield "a traceback"
+        if output.get("name") == "stderr" or re.search(r"\w+Warning\b", text):
+            yield "a warning"
+        if LOCAL_PATH.search(text):
+            yield "a local path"
+        if "image/png" in output.get("data", {}):
+            yield "a picture without caption and alternative text"
+
+
+@each(EXECUTED)
+def test_the_stored_outputs_are_clean(path):
+    assert list(faults(nbformat.read(path, 4))) == []
+    assert path.stat().st_size < 10**6
+
+
+@pytest.mark.parametrize(
+    ("output", "fault"),
+    [
+        (nbformat.v4.new_output("stream", name="stderr", text="careful"), "a warning"),
+        (nbformat.v4.new_output("stream", text="in /home/me/a.csv"), "a local path"),
+        (nbformat.v4.new_output("error", ename="E", evalue="", traceback=[]), "a traceback"),
+    ],
+)
+def test_each_fault_is_found(output, fault):
+    cell = nbformat.v4.new_code_cell("1", outputs=[output])
+    found = list(faults(nbformat.v4.new_notebook(cells=[cell])))
+    assert found == ["not executed from top to bottom", fault]
+
+
+@each(EVERY)
+def test_every_notebook_has_the_one_set_up_cell(path):
+    code = [cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
+    assert code[0] == address.set_up_cell(address.repository())
+    assert not any("../" in source or "sys.path" in source for source in code)
+
+
+@each(CHAPTERS)
+def test_a_chapter_has_its_parts(path):
+    cells = nbformat.read(path, 4).cells
+    text = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    for part in ("**The question.**", "**You need**", "**It runs**", "## What this shows"):
+        assert part in text
+    solutions = sum(cell.source.startswith("# @title The solution") for cell in cells)
+    assert 3 <= text.count("<details>") == solutions <= 5
+
+
+@pytest.mark.slow
+def test_nbval_fails_when_a_checked_number_changes(tmp_path):
+    notebook = nbformat.read(ROOT / "book/degfair/09-degree-bias.ipynb", 4)
+    checked = next(c for c in notebook.cells if "nbval-check-output" in c.metadata.get("tags", []))
+    notebook.cells = notebook.cells[: notebook.cells.index(checked) + 1]
+    assert "[1. 3. 2. 2.]" in checked.outputs[0].text
+    checked.outputs[0].text = checked.outputs[0].text.replace("[1. 3.", "[1. 4.")
+    nbformat.write(notebook, tmp_path / "changed.ipynb")
+    command = [sys.executable, "-m", "pytest", "--nbval-lax", "--nbval-current-env"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert "Cell outputs differ" in done.stdout and "1 failed, 2 passed" in done.stdout
+
+
+def test_one_setting_puts_the_address_everywhere_and_takes_it_out_again(tmp_path):
+    for name in ("book", "course"):
+        shutil.copytree(ROOT / name, tmp_path / name)
+    shutil.copy(ROOT / "README.md", tmp_path)
+
+    def texts_after(repository):
+        (tmp_path / "pyproject.toml").write_text(f'[tool.fairbook]\nrepository = "{repository}"')
+        address.apply(tmp_path)
+        paths = [tmp_path / "README.md", *address.notebooks(tmp_path)]
+        return {p.relative_to(tmp_path).as_posix(): p.read_text(encoding="utf-8") for p in paths}
+
+    unset = texts_after("")
+    assert not any("colab.research" in text or "github.com/" in text for text in unset.values())
+    for name, text in texts_after("https://github.com/owner/name.git").items():
+        assert ("git+https://github.com/owner/name" in text) == name.endswith(".ipynb")
+        assert (f"github/owner/name/blob/main/{name})" in text) == name.startswith("book/")
+    assert texts_after("") == unset
+    with pytest.raises(ValueError, match="OWNER/NAME"):
+        texts_after("owner/name")
