@@ -32,8 +32,12 @@ FRONTIERS: dict[str, tuple[str, list[dict[str, Any]]]] = {
         "gap-penalty",
         [{"norm": "graph", "parity": w, "opportunity": w} for w in GAP_WEIGHTS],
     ),
+    "Gap penalty, mostly EO": (
+        "gap-penalty",
+        [{"norm": "graph", "parity": w, "opportunity": 30} for w in (1, 3, 10)],
+    ),
     "FairNorm": ("fairnorm", [{"kappa": 100, "tau": tau} for tau in (1e-8, 1e-4, 1e-2)]),
-    "Covariance": ("covariance", [{"covariance": w} for w in (0.1, 1, 10)]),
+    "Covariance": ("covariance", [{"norm": "group", "covariance": w} for w in (0.1, 1, 10)]),
     "Adversarial": ("adversarial", [{"adversary": w} for w in (0.1, 1, 10)]),
     "HTR-DDP": ("htr-ddp", [{"weight": w} for w in (0.1, 1, 10)]),
     "Thresholds": ("thresholds", [{"tolerance": t} for t in (0.04, 0)]),
@@ -115,20 +119,24 @@ FRESH_SPLITS = tuple(range(100, 110))
 class Goal:
     """Chooses one of our ideas for all four graphs, on validation nodes alone.
 
-    Of those that meet the goal on Recidivism, or else of all, it takes the smallest mean SP + EO.
+    An idea must meet the goal's accuracy and SP on Recidivism, and on the other graphs have a mean
+    SP + EO no larger than NoNorm's. Of those, or else of all, the smallest EO on Recidivism wins.
     """
 
     def history(self, store: Store) -> tuple[dict[str, Any], pd.DataFrame]:
-        rows = [row for row in frontiers() if row.method in ("tied", "gap-penalty")]
+        rows = [row for row in frontiers() if row.method in ("nonorm", "tied", "gap-penalty")]
         if missing := [job for row in rows for job in row.missing(store)]:
             raise Pending(missing)
         runs, idea = run_frame(rows, store), ["method", "setting"]
         runs["gaps"] = runs["val_sp"] + runs["val_eo"]
-        recidivism = runs[runs["dataset"] == "recidivism"].groupby(idea, sort=False)
-        scores = recidivism[["val_accuracy", "val_sp"]].mean()
-        scores["gaps"] = runs.groupby(idea)["gaps"].mean()
+        recidivism = runs["dataset"] == "recidivism"
+        figures = ["val_accuracy", "val_sp", "val_eo"]
+        scores = runs[recidivism].groupby(idea, sort=False)[figures].mean()
+        scores["gaps"] = runs[~recidivism].groupby(idea)["gaps"].mean()
         meets = (scores["val_accuracy"] >= GOAL_ACCURACY) & (scores["val_sp"] < GOAL_SP)
-        best = (scores[meets] if meets.any() else scores)["gaps"].idxmin()
+        meets &= scores["gaps"] <= scores.loc[("NoNorm", ""), "gaps"]
+        ideas = scores[meets] if meets.any() else scores
+        best = ideas.drop(("NoNorm", ""), errors="ignore")["val_eo"].idxmin()
         row = next(row for row in rows if tuple(row.labels.values()) == best)
         assert isinstance(row.settings, dict)
         untuned = {"norm": "tied", "parity": 0, "opportunity": 0}  # which is the method `tied`

@@ -41,7 +41,7 @@ class DSGCN(Method):
     """A GCN in which the sender's degree picks the weights."""
 
     defaults = DSGCNSettings()
-    presets = published()
+    presets = published(weight_decay=(1e-5, 1e-5, 1e-4))
     capped: Tensor  # [nodes]
 
     def __init__(self, graph: Graph, settings: DSGCNSettings) -> None:

@@ -49,7 +49,12 @@ class FairAdj(Backbone):
     """Learns the network and the weights of the existing edges in turn."""
 
     defaults = FairAdjSettings()
-    presets = published(fairness_steps=(10, 10, 5), eta=(0.2, 0.2, 0.1))
+    presets = published(
+        fairness_steps=(10, 10, 5),
+        eta=(0.2, 0.2, 0.1),
+        kl=(0, 0, 1),
+        weight_decay=(1e-4, 1e-5, 1e-4),
+    )
     is_random = True
     edge_weights: Tensor
 

@@ -36,6 +36,10 @@ class FairGNN(NoNorm):
         lr=(0.01, 0.01, 0.01),
         norm=("none", "none", "none"),
     )
+    tuned = {
+        ("recidivism", "relu"): {"norm": "graph", "covariance": 1, "adversary": 1},
+        ("recidivism", "sigmoid"): {"norm": "graph", "covariance": 1, "adversary": 0.01},
+    }
 
     def __init__(self, graph: Graph, settings: FairGNNSettings) -> None:
         super().__init__(graph, settings)
@@ -65,6 +69,7 @@ class Covariance(FairGNN):
 
     defaults = FairGNNSettings(adversary=0)
     presets = {}
+    tuned = {("recidivism", name): {"norm": "graph"} for name in ("relu", "sigmoid")}
 
 
 class Adversarial(FairGNN):
@@ -72,3 +77,7 @@ class Adversarial(FairGNN):
 
     defaults = FairGNNSettings(covariance=0)
     presets = {}
+    tuned = {
+        ("recidivism", "relu"): {"adversary": 1},
+        ("recidivism", "sigmoid"): {"norm": "graph", "adversary": 0.01},
+    }

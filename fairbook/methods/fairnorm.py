@@ -33,6 +33,12 @@ class NoNorm(Method):
     penalised = False
     hidden: Tensor  # of the latest call, like `penalties`
     penalties: list[Penalties]
+    # A paper's settings or our search's, by data set and activation.
+    tuned: ClassVar[Mapping[tuple[str, str], Mapping[str, Any]]] = {}
+
+    @classmethod
+    def preset(cls, dataset: str | None, asked: Any) -> Mapping[str, Any]:
+        return cls.tuned.get((dataset or "", asked.activation)) or super().preset(dataset, asked)
 
     def __init__(self, graph: Graph, settings: NormSettings) -> None:
         super().__init__(graph, settings)
@@ -83,11 +89,7 @@ class FairNorm(WithMNorm):
 
     defaults = FairNormSettings()
     penalised = True
-
-    @classmethod
-    def preset(cls, dataset: str | None, asked: Any) -> Mapping[str, Any]:
-        weights = PUBLISHED_WEIGHTS.get((dataset or "", asked.activation), ())
-        return dict(zip(("kappa", "tau"), weights))
+    tuned = {key: {"kappa": kappa, "tau": tau} for key, (kappa, tau) in PUBLISHED_WEIGHTS.items()}
 
     def loss(self, logits: Tensor) -> Tensor:
         loss = self.cross_entropy(logits)

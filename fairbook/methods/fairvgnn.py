@@ -32,7 +32,7 @@ class FairVGNN(Backbone):
     """Three players take turns, and each of them also moves the encoder."""
 
     defaults = FairVGNNSettings()
-    presets = published(epochs=(200, 200, 200))
+    presets = published(epochs=(200, 200, 200), lr=(0.01, 0.01, 0.001))
     is_random = True
 
     def __init__(self, graph: Graph, settings: FairVGNNSettings) -> None:

@@ -43,7 +43,7 @@ class Residual2Vec(Probed):
     """The leading singular vectors of the residuals."""
 
     defaults = Residual2VecSettings()
-    presets = published(epochs=(1, 1, 1))
+    presets = published(epochs=(1, 1, 1), null=("groups", "degree", "degree"))
 
     def embed(self, seed: int) -> np.ndarray:
         graph, settings, nodes = self.graph, self.settings, self.graph.num_nodes
