@@ -8,7 +8,7 @@ import pandas as pd
 from fairbook.experiments import fairnorm
 from fairbook.experiments.degfair import DATASETS as DEGREE_DATASETS
 from fairbook.experiments.degfair import OTHER_SPLITS, variants
-from fairbook.experiments.plans import Pending, Row
+from fairbook.experiments.plans import Pending, Row, describe
 from fairbook.experiments.records import Store
 from fairbook.experiments.results import run_frame
 from fairbook.methods.fairnorm import PUBLISHED_WEIGHTS
@@ -99,10 +99,6 @@ def frontiers(datasets: Sequence[str] = GROUP_DATASETS) -> list[Row]:
         for dataset in datasets
         for point in points
     ]
-
-
-def describe(settings: dict[str, Any]) -> str:
-    return " ".join(f"{name}={value:g}" for name, value in settings.items() if name != "norm")
 
 
 def degree_groups() -> list[Row]:

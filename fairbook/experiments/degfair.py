@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from fairbook.experiments.plans import Row, Search, options
+from fairbook.experiments.plans import Row, Search, describe, options
 from fairbook.experiments.published import published
 from fairbook.methods import method_name
 from fairbook.methods.backbones import DEGREE_DATASETS as DATASETS
@@ -31,6 +31,23 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "no scale and shift": {"scale_shift": False},
     "no contrast": {"contrast": False},
     "no modulation": {"epsilon": 0, "lam": 0},
+}
+UNPENALISED = {"covariance": 0, "adversary": 0}
+PROGRAM_DEFAULTS = {"epochs": 500, "epsilon": 0.1}  # the authors', where no option is given
+# Where our accuracy is over five points from the published one: the setting that we suspect.
+SUSPECTS: dict[tuple[str, str], dict[str, Any]] = {
+    ("chameleon", "Tail-GNN"): {"weight_decay": 1e-5},
+    ("chameleon", "FairGNN"): UNPENALISED,
+    ("chameleon", "FairAdj"): {"kl": 1},
+    ("chameleon", "FairVGNN"): {"clamp": 100},
+    ("squirrel", "DSGCN"): {"weight_decay": 1e-4},
+    ("squirrel", "CFC"): {"aggregation": "mean"},
+    ("squirrel", "FairAdj"): {"kl": 1, "weight_decay": 1e-4},
+    ("squirrel", "FairVGNN"): {"clamp": 100},
+    ("squirrel", "DegFairGAT"): PROGRAM_DEFAULTS,
+    ("squirrel", "DegFairSAGE"): PROGRAM_DEFAULTS,
+    ("emnlp", "FairGNN"): UNPENALISED,
+    ("emnlp", "FairVGNN"): {"clamp": 100},
 }
 OTHER_SPLITS = {"split_seed": None}  # each seed then draws its own split
 
@@ -79,6 +96,14 @@ def sweep(*settings: str) -> list[Row]:
 
 def ablation() -> list[Row]:
     return variants({name: ("degfair-gcn", settings) for name, settings in ABLATIONS.items()})
+
+
+def suspects() -> list[Row]:
+    """One run each. They explain differences, and no setting is adopted from them."""
+    return [
+        Row(dataset, name, change, {"method": name, "change": describe(change)}, seeds=[0])
+        for (dataset, name), change in SUSPECTS.items()
+    ]
 
 
 def forms() -> list[Row]:

@@ -117,3 +117,9 @@ class _Asked(Store):
 
 def options(name: str, *values: Any) -> list[dict[str, Any]]:
     return [{name: value} for value in values]
+
+
+def describe(settings: Mapping[str, Any]) -> str:
+    """As a row's label. The normalisation is left out, since the row's name gives it."""
+    shown = {name: value for name, value in settings.items() if name != "norm"}
+    return " ".join(f"{k}={v}" if isinstance(v, str) else f"{k}={v:g}" for k, v in shown.items())

@@ -72,6 +72,7 @@ TABLES: dict[str, Table] = {
     "degfair-ablation": Table("The ablation", degfair.ablation, DEGREE_GAPS),
     "degfair-forms": Table("The released form and the paper's", degfair.forms, DEGREE_GAPS),
     "degfair-splits": Table("One split and five", degfair.splits, DEGREE_GAPS),
+    "degfair-suspects": Table("Where we are far off, and why", degfair.suspects, DEGREE_GAPS),
     "audit-leak": Table("Recidivism with and without TIME", beyond.leak),
     "audit-duplicates": Table("With and without duplicated nodes", beyond.duplicates, DEGREE_GAPS),
     "audit-edges": Table("With and without edges", beyond.no_edges, ()),

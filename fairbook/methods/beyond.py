@@ -27,7 +27,7 @@ class GapSettings(AnyNormSettings):
     lr: float = 0.01
     norm: Literal["none", "graph", "group", "tied"] = "graph"
     parity: float = 10.0  # the weight of the squared soft SP, over all nodes
-    opportunity: float = 10.0  # the weight of the squared soft EO, over the training nodes
+    opportunity: float = 30.0  # the weight of the squared soft EO, over the training nodes
 
 
 class GapPenalty(NoNorm):
