@@ -120,6 +120,7 @@ class Affine(torch.autograd.Function):
         ctx: Any, x: Tensor, scale: Tensor, shift: Tensor, groups: Groups, activation: str | None
     ) -> Tensor:
         ctx.sizes, ctx.activation = groups.sizes, activation
+        ctx.owns_grad = groups.order is not None  # then it is a copy, which `unsort` sends back
         y = torch.empty_like(x)
         for g, (out, part) in enumerate(zip(y.split(ctx.sizes), x.split(ctx.sizes))):
             torch.addcmul(shift[g], part, scale[g], out=out)
@@ -136,7 +137,7 @@ class Affine(torch.autograd.Function):
         elif ctx.activation == "sigmoid":
             grad = grad_x = torch.ops.aten.sigmoid_backward(grad, y)
         else:
-            grad_x = torch.empty_like(x)  # `grad` is not ours to overwrite
+            grad_x = grad if ctx.owns_grad else torch.empty_like(x)
         zero, one, sums = torch.zeros_like(scale[0]), torch.ones_like(scale[0]), []
         slices = (tensor.split(ctx.sizes) for tensor in (grad_x, grad, x))
         for g, (out, incoming, part) in enumerate(zip(*slices)):
