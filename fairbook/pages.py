@@ -10,6 +10,7 @@ from fairbook.plots import Html
 from fairbook.text import plus_minus
 
 HEADINGS = {"acc": "Accuracy", "accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy"}
+HEADINGS |= {"constant_accuracy": "Constant answer", "eo_noise": "EO of noise"}
 HEADINGS |= {name: name.upper() for name in ("sp", "eo", "dsp", "deo", "auc")}
 CELL = "padding:.25em .45em;vertical-align:top;border-bottom:1px solid #8884;text-align:"
 

@@ -155,6 +155,7 @@ def trade_off(axes: Axes, runs: pd.DataFrame, gap: str, *, along: str | None = N
             margins["accuracy"],
             margins[gap],
             elinewidth=0.7,
+            zorder=3 if len(means) == 1 else 2,  # a lone point must not hide under a line
             **style,
         )
         for lines in bars[2]:

@@ -1,6 +1,6 @@
 """Run records, the papers' tables, and benchmarks."""
 
-from fairbook.experiments.tables import TABLES, curves, reproduce, runs, table
+from fairbook.experiments.tables import TABLES, cost, curves, reproduce, runs, table
 from fairbook.experiments.verdicts import margin, paired
 
-__all__ = ["TABLES", "curves", "margin", "paired", "reproduce", "runs", "table"]
+__all__ = ["TABLES", "cost", "curves", "margin", "paired", "reproduce", "runs", "table"]

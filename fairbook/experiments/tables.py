@@ -124,6 +124,14 @@ def curves(name: str, *, folder: Path | str | None = None) -> pd.DataFrame:
     return curve_frame(declared(name).rows(), _store(folder))
 
 
+def cost(*names: str) -> tuple[int, float]:
+    """How many of the book's runs lie behind these tables, and the hours of one core they took."""
+    store = Store([SHIPPED])
+    jobs = {job for name in names for row in declared(name).rows() for job in row.needs(store)}
+    seconds = [store[job].get("cpu_seconds", 0) for job in jobs if job in store]
+    return len(seconds), sum(seconds) / 3600
+
+
 def _store(folder: Path | str | None) -> Store:
     return Store.everything() if folder is None else Store([Path(folder)])
 

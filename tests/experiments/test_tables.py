@@ -117,6 +117,14 @@ def test_no_stored_record_is_left_over(shipped):
     assert len(shipped) == len(list(SHIPPED.glob("*/*.json")))
 
 
+def test_the_cost_counts_a_shared_run_once(shipped):
+    count, hours = experiments.cost(*tables.TABLES)
+    assert count == len(shipped)
+    assert 3600 * hours == pytest.approx(sum(record["cpu_seconds"] for record in shipped.values()))
+    assert experiments.cost("degfair-5", "degfair-I") == experiments.cost("degfair-5")
+    assert experiments.cost("degfair-5")[0] == 3 * 4 * 5
+
+
 def test_the_presets_are_what_validation_chose(shipped):
     searches = [degfair.tuned(d, m) for d in degfair.DATASETS for m in degfair.OPEN_CHOICES]
     searches += [
