@@ -46,6 +46,7 @@ address: $(READY)  ## after setting `repository` in pyproject.toml
 
 execute: $(READY)  ## store fresh outputs: make execute NOTEBOOK=book/fairnorm/04-m-norm.ipynb
 	PATH="$(CURDIR)/$(BIN):$$PATH" jupyter execute --inplace $(NOTEBOOK)
+	$(BIN)/python tools/cover.py
 
 clean:
 	rm -rf _build build dist

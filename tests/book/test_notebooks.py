@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import address
+import cover
 import nbformat
 import pytest
 from address import ROOT
@@ -75,6 +76,11 @@ def test_a_chapter_has_its_parts(path):
         assert part in text
     solutions = sum(cell.source.startswith("# @title The solution") for cell in cells)
     assert 3 <= text.count("<details>") == solutions <= 5
+
+
+def test_the_cover_is_the_chapters_figure():
+    pictures = cover.pictures()
+    assert len(pictures) == 2 and all(path.read_bytes() == png for path, png in pictures.items())
 
 
 @pytest.mark.slow

@@ -23,10 +23,12 @@ FAULTS = """() => {
     const all = selector => [...document.querySelectorAll(selector)];
     const root = document.documentElement;
     return [
-        ...all("mjx-merror, mjx-container [style*='color: red']").map(e => "formula " + e.textContent),
+        ...all("mjx-merror, mjx-container [style*='color: red']")
+            .map(e => "formula " + e.textContent),
         ...all("article .math").filter(e => !e.querySelector("mjx-container"))
             .map(e => "raw formula " + e.textContent),
-        ...all("article p, article td").filter(e => /\\$.*\\$/.test(e.innerText) && !e.querySelector("code"))
+        ...all("article p, article td")
+            .filter(e => /\\$.*\\$/.test(e.innerText) && !e.querySelector("code"))
             .map(e => "dollars " + e.innerText),
         ...all("article img").filter(e => !e.naturalWidth || !e.alt).map(e => "image " + e.alt),
         ...all("article figure").filter(e => !e.querySelector("figcaption")).map(e => "no caption"),
