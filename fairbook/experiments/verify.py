@@ -3,7 +3,7 @@
 import functools
 import itertools
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -18,8 +18,8 @@ EARLY_EPOCHS, EARLY_TOLERANCE = 5, 0.005  # relative, on the loss
 TOLERANCES = {"accuracy": 0.04, "sp": 0.1, "eo": 0.1, "dsp": 0.1, "deo": 0.15}
 
 
-def differences(stored: Record, rerun: Record) -> list[str]:
-    """In words, whatever is out of tolerance."""
+def differences(stored: Record, rerun: Record, peers: Sequence[Record] = ()) -> list[str]:
+    """In words, whatever is out of tolerance. `peers` are runs of that method on that graph."""
     if stored["status"] != rerun["status"]:
         return [f"it was {stored['status']}, and is now {rerun['status']} {rerun.get('error', '')}"]
     if stored["data_checksum"] != rerun["data_checksum"]:
@@ -27,13 +27,17 @@ def differences(stored: Record, rerun: Record) -> list[str]:
     if stored["status"] != "ok":
         return []
     found = []
-    early = [np.array(record["curves"]["loss"][:EARLY_EPOCHS]) for record in (stored, rerun)]
-    if not np.allclose(early[0], early[1], rtol=EARLY_TOLERANCE, atol=1e-3):
-        found.append(f"the first losses were {early[0]}, and are now {early[1]}")
+    was, now = (np.array(record["curves"]["loss"]) for record in (stored, rerun))
+    close = np.isclose(was, now, rtol=EARLY_TOLERANCE, atol=1e-3)
+    if not close[:EARLY_EPOCHS].all():
+        found.append(f"the first losses were {was[:EARLY_EPOCHS]}, and are {now[:EARLY_EPOCHS]}")
+    parted = not close.all() or stored["reported_epoch"] != rerun["reported_epoch"]
     gaps = ("sp", "eo") if "sp" in stored["metrics"] else ("dsp", "deo")
     for name in ("accuracy", *gaps):
         old, new = (np.float64(record["metrics"][name]) for record in (stored, rerun))
-        if not np.isclose(old, new, rtol=0, atol=TOLERANCES[name], equal_nan=True):
+        seen = [peer["metrics"][name] for peer in peers if peer["metrics"][name] is not None]
+        allowed = TOLERANCES[name] + (np.ptp(seen) if parted and seen else 0)
+        if not np.isclose(old, new, rtol=0, atol=allowed, equal_nan=True):
             found.append(f"{name} was {old:.2%}, and is now {new:.2%}")
     return found
 
@@ -64,4 +68,9 @@ def verify(
     for job in chosen:
         rerun = carry_out(job)
         same = all(store[job][part] == rerun.get(part) for part in ("metrics", "curves"))
-        yield job, differences(store[job], rerun), same
+        peers = [
+            record
+            for other, record in store.items()
+            if (other.dataset, other.method, record["status"]) == (job.dataset, job.method, "ok")
+        ]
+        yield job, differences(store[job], rerun, peers), same

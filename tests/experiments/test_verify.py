@@ -30,6 +30,18 @@ def test_other_data_and_other_results_are_caught():
     assert [text.split()[0] for text in differences(stored, rerun)] == ["accuracy", "eo"]
 
 
+def test_a_run_that_took_another_path_may_differ_as_its_peers_do():
+    stored = carry_out(JOB)
+    rerun, peer = copy.deepcopy(stored), copy.deepcopy(stored)
+    stored["metrics"]["accuracy"], rerun["metrics"]["accuracy"] = 0.66, 0.716
+    peer["metrics"]["accuracy"] = 0.70
+    assert len(differences(stored, rerun, [stored, peer])) == 1
+    rerun["reported_epoch"] += 1
+    assert differences(stored, rerun, [stored, peer]) == []
+    rerun["metrics"]["accuracy"] = 0.75
+    assert len(differences(stored, rerun, [stored, peer])) == 1
+
+
 @pytest.mark.slow
 @pytest.mark.data("german", "chameleon", "emnlp")
 def test_stored_runs_still_follow_from_the_code():
