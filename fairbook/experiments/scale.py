@@ -1,7 +1,9 @@
 """Time and memory at the sizes of DegFairGNN's Table III, on generated graphs."""
 
+import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -18,6 +20,9 @@ METHODS: dict[str, dict[str, Any]] = {
     "fairgnn": {"hidden": 32, "dropout": 0.5, "norm": "none", "groups": "degree"},
     "fairnorm": {},
 }
+# PyTorch's switch. A tensor above 32 MB is fresh memory each time, which Linux otherwise hands
+# over in pages of 4 kB. It is read once, when a process makes its first tensor.
+HUGE_PAGES = "THP_MEM_ALLOC_ENABLE"
 # The shape of the Amazon graph: 100 features, 44 classes, and a heavy-tailed degree of about 27.
 AMAZON_LIKE: dict[str, Any] = {
     "num_features": 100,
@@ -50,21 +55,28 @@ def time_one(method: str, nodes: int, device: torch.device) -> dict[str, Any]:
 def _peak_memory() -> float:
     if sys.platform == "win32":
         return psutil.Process().memory_info().peak_wset
-    import resource
+    if sys.platform == "darwin":
+        import resource
 
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
-        1 if sys.platform == "darwin" else 1024
-    )
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    # On Linux, ru_maxrss would start from the parent's peak.
+    return 1024 * int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+
+
+def _time_all(method: str, sizes: Sequence[int], device: torch.device) -> list[dict[str, Any]]:
+    rows = []
+    for nodes in sorted(sizes):
+        try:
+            rows.append(time_one(method, nodes, device))
+        except MemoryError as error:
+            rows.append({"method": method, "nodes": nodes, "not_run": str(error)})
+    return rows
 
 
 def scale(device: torch.device, sizes: Sequence[int] = SIZES) -> list[dict[str, Any]]:
     """Each method in a process of its own, smallest graph first, so that each peak is its own."""
     rows = []
     for method in METHODS:
-        with ProcessPoolExecutor(1) as process:
-            for nodes in sorted(sizes):
-                try:
-                    rows.append(process.submit(time_one, method, nodes, device).result())
-                except MemoryError as error:
-                    rows.append({"method": method, "nodes": nodes, "not_run": str(error)})
+        with ProcessPoolExecutor(1, env={HUGE_PAGES: os.environ.get(HUGE_PAGES, "1")}) as process:
+            rows += process.submit(_time_all, method, sizes, device).result()
     return rows
