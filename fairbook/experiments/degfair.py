@@ -34,7 +34,7 @@ ABLATIONS: dict[str, dict[str, Any]] = {
 }
 UNPENALISED = {"covariance": 0, "adversary": 0}
 PROGRAM_DEFAULTS = {"epochs": 500, "epsilon": 0.1}  # the authors', where no option is given
-# Where our accuracy is over five points from the published one: the setting that we suspect.
+# Where our accuracy is five points or more from the published one: the setting that we suspect.
 SUSPECTS: dict[tuple[str, str], dict[str, Any]] = {
     ("chameleon", "Tail-GNN"): {"weight_decay": 1e-5},
     ("chameleon", "FairGNN"): UNPENALISED,

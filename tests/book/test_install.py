@@ -36,7 +36,7 @@ def git_url(tmp_path_factory):
     git = ["git", "-c", "user.name=test", "-c", "user.email=test@localhost"]
     for words in (["init"], ["add", "."], ["commit", "-m", "test"]):
         run(*git, *words, cwd=folder)
-    return f"git+{folder.as_uri()}"
+    return f"git+file://localhost{folder.as_posix()}"  # older pips refuse a URL without a host
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
