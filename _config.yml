@@ -25,6 +25,7 @@ sphinx:
     html_static_path: [book/_static]
     html_css_files: [fairbook.css]
     html_copy_source: true
+    html_show_search_summary: false  # a browser will not fetch summaries from a folder on disk
     autodoc_typehints: none
     autodoc_member_order: bysource
     default_role: literal

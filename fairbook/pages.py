@@ -17,20 +17,23 @@ CELL = "padding:.25em .45em;vertical-align:top;border-bottom:1px solid #8884;tex
 
 def _markup(cells: pd.DataFrame, caption: str) -> Html:
     """`cells` hold markup. Their index and columns hold text."""
-    levels = cells.index.nlevels
 
-    def row(texts: Sequence, marked: Sequence[str], tag: str) -> str:
-        left = (f'<th style="{CELL}left">{escape(str(text))}</th>' for text in texts)
+    def row(text: object, marked: Sequence[str], tag: str) -> str:
         wrap = "nowrap" if tag == "td" else "normal"
         right = (f'<{tag} style="{CELL}right;white-space:{wrap}">{c}</{tag}>' for c in marked)
-        return f"<tr>{''.join(left)}{''.join(right)}</tr>"
+        return f'<tr><th style="{CELL}left">{escape(str(text))}</th>{"".join(right)}</tr>'
 
     names = [escape(HEADINGS.get(name, str(name))) for name in cells.columns]
-    head = row([name or "" for name in cells.index.names], names, "th")
-    body = "".join(
-        row(key if levels > 1 else [key], values, "td")
-        for key, values in zip(cells.index, cells.to_numpy())
-    )
+    head, body = row(cells.index.names[-1] or "", names, "th"), ""
+    # The outer levels of an index head a section each, since more columns would not fit a phone.
+    sections: dict[str, str] = {}
+    for key, values in zip(cells.index, cells.to_numpy()):
+        *outer, last = key if cells.index.nlevels > 1 else [key]
+        title = ", ".join(filter(None, map(str, outer)))
+        sections[title] = sections.get(title, "") + row(last, values, "td")
+    for title, rows in sections.items():
+        style = f'colspan="{len(names) + 1}" style="{CELL}left;background:#8882"'
+        body += f"<tr><th {style}>{escape(title)}</th></tr>{rows}" if title else rows
     return Html(
         '<div style="overflow-x:auto;max-width:100%">'
         '<table style="border-collapse:collapse;font-size:.82em;table-layout:auto;margin:0">'
@@ -40,7 +43,7 @@ def _markup(cells: pd.DataFrame, caption: str) -> Html:
 
 
 def table(frame: pd.DataFrame, caption: str = "", *, digits: int = 2, blank: str = "–") -> Html:
-    """Any frame, with its index as the first columns."""
+    """Any frame, with its index on the left."""
 
     def text(cell: object) -> str:
         if pd.isna(cell):

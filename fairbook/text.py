@@ -58,7 +58,7 @@ def as_words(frame: pd.DataFrame) -> pd.DataFrame:
 def plus_minus(mean: float, spread: float, digits: int = 2) -> str:
     if pd.isna(mean):
         return ""
-    return f"{mean:.{digits}f}" + (f" ± {spread:.{digits}f}" if spread > 1e-9 else "")
+    return f"{mean:z.{digits}f}" + (f" ± {spread:.{digits}f}" if spread > 1e-9 else "")
 
 
 def to_markdown(frame: pd.DataFrame) -> str:

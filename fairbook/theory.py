@@ -74,7 +74,7 @@ def condition_number(z: np.ndarray) -> float:
 
 
 def descent_errors(z: np.ndarray, y: np.ndarray, steps: int) -> np.ndarray:
-    """|w_t - w*| / |w*| for gradient descent on |Zw - y|^2 / 2 from 0, at the rate 1 / |Z|^2."""
+    """`|w_t - w*| / |w*|` for descent on `|Zw - y|^2 / 2` from 0, at the rate `1 / |Z|^2`."""
     gram, pull, best = z.T @ z, z.T @ y, np.linalg.pinv(z, 1e-10) @ y
     if not best.any():
         raise ValueError("The optimum is w = 0, where descent starts.")

@@ -23,8 +23,10 @@ def set_buttons(app: Any, config: Any) -> None:
         use_repository_button=bool(address),
         launch_buttons={"colab_url": "https://colab.research.google.com"} if address else {},
     )
-    # Sphinx would fetch these from the network, and no page uses them.
-    config.extensions = [name for name in config.extensions if name != "sphinx_thebe"]
+    # No page uses Thebe, and its script is added twice, which is an error in the browser.
+    for listener in list(app.events.listeners["env-before-read-docs"]):
+        if listener.handler.__name__ == "init_thebe_core":
+            app.disconnect(listener.id)
 
 
 def edit_source(app: Any, name: str, source: list[str]) -> None:

@@ -46,11 +46,18 @@ def browser():
         yield playwright.chromium.launch(executable_path=program)
 
 
+def is_on_disk(url):
+    """A browser refuses to preload a font from a file, and then loads it when it is needed."""
+    return url.startswith("file:") and Path(url2pathname(urlsplit(url).path)).is_file()
+
+
 @pytest.fixture
 def page(browser):
     context = browser.new_context(viewport=DESKTOP, offline=True)
     page, problems = context.new_page(), []
-    page.on("requestfailed", lambda request: problems.append(request.url))
+    page.on(
+        "requestfailed", lambda request: is_on_disk(request.url) or problems.append(request.url)
+    )
     page.on("pageerror", lambda error: problems.append(str(error)))
     yield page
     context.close()
@@ -119,7 +126,7 @@ def test_a_slider_changes_its_picture(page, name):
         figure.locator("input").press(key)
         frame = figure.locator("[data-value]:visible")
         assert frame.get_attribute("data-value") == figure.locator("output").inner_text()
-        seen.add(frame.locator("img").first.get_attribute("src"))
+        seen.add(tuple(image.get_attribute("src") for image in frame.locator("img").all()))
         assert name in page.url  # the theme turns the page on an arrow key
     assert len(seen) == 3
 
