@@ -8,6 +8,7 @@ import pandas as pd
 from fairbook.experiments import fairnorm
 from fairbook.experiments.degfair import DATASETS as DEGREE_DATASETS
 from fairbook.experiments.degfair import OTHER_SPLITS, variants
+from fairbook.experiments.fairnorm import SHORT
 from fairbook.experiments.plans import Pending, Row, describe
 from fairbook.experiments.records import Store
 from fairbook.experiments.results import run_frame
@@ -16,8 +17,6 @@ from fairbook.nn.degfair import ENCODING_WIDTH
 
 GROUP_DATASETS = ("recidivism", "recidivism-clean", "german", "income")
 WIKIPEDIA = ("chameleon", "chameleon-filtered", "squirrel", "squirrel-filtered")
-# A fifth of FairNorm's epochs at ten times its rate, so that many settings can be compared.
-SHORT: dict[str, Any] = {"epochs": 200, "lr": 0.01}
 GAP_WEIGHTS = (1, 10, 100)
 
 FRONTIERS: dict[str, tuple[str, list[dict[str, Any]]]] = {

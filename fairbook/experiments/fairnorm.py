@@ -1,6 +1,8 @@
 """The runs behind FairNorm's tables and figure."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -26,26 +28,29 @@ WEIGHTS = {
     "htr-ddp": options("weight", 0.01, 0.1, 1, 10),
 }
 NORMS = options("norm", "group", "graph")
+# A fifth of the paper's epochs at ten times its rate, so that many settings can be compared.
+SHORT: dict[str, Any] = {"epochs": 200, "lr": 0.01}
 
 
 def search(dataset: str, method: str, activation: str) -> Search:
     """The weight first, and then the normalisation. For FairNorm, kappa and then tau."""
     fixed = {"activation": activation}
+    plan = partial(Search, dataset, method, trial=SHORT if dataset == "income" else {})
     if method == "fairgnn":
         borrowed = {
             "covariance": search(dataset, "covariance", activation),
             "adversary": search(dataset, "adversarial", activation),
         }
-        return Search(dataset, method, fixed, [NORMS], borrowed=borrowed)
+        return plan(fixed, [NORMS], borrowed=borrowed)
     if method != "fairnorm":
-        return Search(dataset, method, fixed | {"norm": "group"}, [WEIGHTS[method], NORMS])
+        return plan(fixed | {"norm": "group"}, [WEIGHTS[method], NORMS])
     kappas, taus, first_tau = [0.01, 1, 100], [1e-8, 1e-4, 1e-2], 1e-8  # ours, for new graphs
     if dataset == "recidivism":
         kappas, taus, first_tau = [0.01, 0.1, 1], [1e-8, 1e-9, 1e-10, 1e-11], 1e-10
     elif dataset in DATASETS:
         kappas, taus = [10, 100, 1000], [1e-7, 1e-8, 1e-9, 1e-10]
     stages = [options("kappa", *kappas), options("tau", *taus)]
-    return Search(dataset, method, fixed | {"tau": first_tau}, stages)
+    return plan(fixed | {"tau": first_tau}, stages)
 
 
 def tuned(dataset: str, method: str, activation: str = "relu") -> Search | dict:
