@@ -124,7 +124,7 @@ def run_otter(master: NotebookNode, path: Path, wheel: Path) -> Path:
         "export_cell": False,
         "generate": {"pdf": False},
         "tests": {"files": False, "ok_format": False},
-        # fairbook is in no package index, so the archive carries it. Gradescope unpacks it at this path.
+        # No package index has fairbook, so the archive carries it. Gradescope unpacks it here.
         "autograder_files": [wheel.name],
         "requirements": [f"/autograder/source/files/{wheel.name}"],
     }

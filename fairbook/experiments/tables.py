@@ -53,7 +53,9 @@ TABLES: dict[str, Table] = {
     "fairnorm-5": _fairnorm("5", "Sensitivity to kappa and tau, on Recidivism"),
     "fairnorm-6": _fairnorm("6", "Each regulariser alone"),
     "fairnorm-german": Table("Table 1 on German credit", partial(fairnorm.comparison, "german")),
-    "fairnorm-income": Table("Table 1 on Income", partial(fairnorm.comparison, "income")),
+    "fairnorm-income": Table(
+        "Table 1 on Income, with ReLU", partial(fairnorm.comparison, "income", ["relu"])
+    ),
     "fairnorm-figure-1": Table(
         "Convergence", partial(fairnorm.convergence, (*fairnorm.DATASETS, "german", "income"))
     ),

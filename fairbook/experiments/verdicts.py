@@ -35,7 +35,9 @@ def paired(runs: pd.DataFrame, baseline: object, *, by: str = "method") -> pd.Da
     Runs with one seed share their split, so its luck cancels. The baseline's rows are left out.
     """
     keys = [key for key in ("dataset", "activation", "seed") if key in runs and key != by]
-    figures = [name for name in runs.select_dtypes(float) if name != by]
+    # Columns left of `seed` name a run, even if they hold numbers, as `kappa` does.
+    labels = runs.columns[: list(runs).index("seed")]
+    figures = [name for name in runs.select_dtypes(float) if name not in (by, *labels)]
     base, others = runs[runs[by] == baseline].set_index(keys), runs[runs[by] != baseline].copy()
     if base.empty or base.index.has_duplicates:
         raise ValueError(f"{by} {baseline!r} must have exactly one run per {', '.join(keys)}.")

@@ -52,6 +52,11 @@ def test_pairs_are_matched_by_seed():
         experiments.paired(runs, "c")
 
 
+def test_a_numeric_label_is_not_subtracted():
+    runs = pd.DataFrame({"method": ["a", "b"], "kappa": [np.nan, 0.1], "seed": 0, "sp": [1.0, 3]})
+    assert experiments.paired(runs, "a")[["kappa", "sp"]].values.tolist() == [[0.1, 2]]
+
+
 def test_whatever_is_not_in_a_mean_is_said():
     row = Row("synthetic", "nonorm", labels={"method": "NoNorm"})
     outcomes = [
