@@ -32,6 +32,8 @@ FAULTS = """() => {
             .map(e => "dollars " + e.innerText),
         ...all("article img").filter(e => !e.naturalWidth || !e.alt).map(e => "image " + e.alt),
         ...all("article figure").filter(e => !e.querySelector("figcaption")).map(e => "no caption"),
+        ...all("span.math mjx-container").filter(e => e.offsetHeight > e.clientHeight + 1)
+            .map(e => "bar under " + e.textContent),
         ...(root.scrollWidth > root.clientWidth ? ["scrolls sideways"] : []),
     ];
 }"""
@@ -43,7 +45,10 @@ def browser():
     if program is None and not os.environ.get("CI"):
         pytest.skip("needs Chromium or Chrome on the PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        # With scroll bars that take up room, as on Windows and Linux.
+        yield playwright.chromium.launch(
+            executable_path=program, ignore_default_args=["--hide-scrollbars"]
+        )
 
 
 def is_on_disk(url):
