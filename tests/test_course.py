@@ -64,7 +64,7 @@ MISTAKES = {
         "assignment-2",
         "mean, variance = weighted_moments(z, group, weight)",
         "mean, variance = weighted_moments(z, 0 * group, weight)",
-        {"q2_layer": 10},
+        {"q2_layer": 16},
     ),
     "detached statistics": (
         "assignment-2",
@@ -102,7 +102,53 @@ MISTAKES = {
         "band[:, None] == torch.arange",
         {"q2_correction": 6},
     ),
+    "every zero singular value is dropped": (
+        "assignment-2",
+        "shifted[group.max() + 1 :]",
+        "shifted[shifted > 1e-9]",
+        {"q4_spectra": 7},
+    ),
+    "the maximum has no gradient": (
+        "assignment-3",
+        "deviations = rows - rows.mean(0)",
+        "deviations = rows - rows.mean(0) if q < 99 else (rows - rows.mean(0)).detach()",
+        {"q2_deviations": 3},
+    ),
+    "the features are overwritten": (
+        "assignment-1",
+        "return np.where(degree > 0, self_weight * x + (1 - self_weight) * neighbours, x)",
+        "x += (degree > 0) * (1 - self_weight) * (neighbours - x); return x",
+        {"q4_aggregation": 9},
+    ),
     "a node is its own twin": ("assignment-4", " if other != node", "", {"q4_twins": 4}),
+}
+# Answers of the right type and shape that compute nothing of what was asked.
+NONSENSE = [
+    ("assignment-1", "q3_separation", "separation = lambda *_: 1.0"),
+    ("assignment-2", "q2_layer", "weighted_m_norm = lambda z, *_, **__: z"),
+    ("assignment-2", "q2_layer", "weighted_m_norm = lambda z, g, w, a, c, b, eps=0: b[g]"),
+    ("assignment-3", "q1_means", "mean_penalty = lambda h, *_: h.square().sum()"),
+    ("assignment-3", "q2_deviations", "deviation_penalty = lambda h, *_: h.square().sum()"),
+    (
+        "assignment-4",
+        "q1_terms",
+        "degree_bands = 0; debiasing_terms = lambda h, e, *rest: sum(map(torch.sum, (h, *rest)))",
+    ),
+    (
+        "assignment-4",
+        "q3_fairness",
+        "band_parity_loss = lambda _, band, train: torch.tensor(len(band[train].unique()) - 1.0)",
+    ),
+    (
+        "assignment-4",
+        "q4_twins",
+        "copy_from_twins = lambda e, y, _: torch.full_like(y, -1).index_fill(0, e[0], 0)",
+    ),
+]
+# Right answers that work only in the type that the questions name.
+IN_32_BITS = {
+    "assignment-2": ("mean = shares @ z", "mean = shares.float() @ z"),
+    "assignment-3": ("group.bincount().to(h.dtype) /", "group.bincount() /"),
 }
 
 
@@ -227,6 +273,19 @@ def test_a_typical_mistake_loses_the_right_marks_and_gets_a_hint(built, mistake,
     assert "Hint:" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize(("name", "question", "answer"), NONSENSE)
+def test_nonsense_earns_nothing(built, name, question, answer):
+    notebook, archive = read(solution_path(built, name)), archive_path(built, name)
+    notebook.cells.append(nbformat.v4.new_code_cell(answer))
+    assert points_lost(notebook, archive)[question] == question_points(archive)[question]
+
+
+@pytest.mark.parametrize("name", IN_32_BITS)
+def test_hidden_checks_ask_for_no_other_type_than_the_public_ones(built, name):
+    notebook = edited(solution_path(built, name), *IN_32_BITS[name])
+    assert points_lost(notebook, archive_path(built, name)) == {}
+
+
 def test_each_submission_bears_only_its_own_faults(built, submissions):
     name, right, wrong, _ = MISTAKES["EO without conditioning on the label"]
     mistaken = edited(solution_path(built, name), right, wrong)
@@ -325,7 +384,7 @@ def test_the_books_notebooks_equal_a_fresh_build(built, tmp_path):
     write_pages(sorted(built.glob("student/*.ipynb")), tmp_path)
     fresh, committed = ({p.name: read(p) for p in f.glob("*.ipynb")} for f in (tmp_path, PAGES))
     assert len(fresh) == len(NAMES)
-    assert committed == fresh, "run: python tools/course.py build --book"
+    assert committed == fresh, "run: make course ARGS=--book"
 
 
 @every_assignment
@@ -405,11 +464,11 @@ def test_a_private_change_defeats_the_public_solution(built, own_masters, tmp_pa
         build(own_masters, tmp_path / "own", 1)
     assert not (tmp_path / "own").exists()
 
-    nbformat.write(edited(path, "expected = 2 * np.sqrt(", "expected = np.sqrt("), path)
+    nbformat.write(edited(path, "return 2 * np.sqrt(values", "return np.sqrt(values"), path)
     build(own_masters, tmp_path / "own", 1, verify=False)
     archive = archive_path(tmp_path / "own", NAMES[0])
     assert points_lost(read(solution_path(tmp_path / "own", NAMES[0])), archive) == {}
-    assert points_lost(read(solution_path(built, NAMES[0])), archive) == {"q3_separation": 6}
+    assert points_lost(read(solution_path(built, NAMES[0])), archive) == {"q3_separation": 12}
 
 
 def test_a_solution_outside_its_block_stops_the_build(own_masters, tmp_path):
