@@ -75,6 +75,11 @@ def test_bad_input_gets_a_message(cli, words, said):
     assert printed.err.startswith("error: ") and said in printed.err and not printed.out
 
 
+def test_a_run_that_diverges_is_no_fault_of_the_input(cli):
+    printed = cli(*"train synthetic --method gcn --epochs 5 --set lr=1e30".split(), status=1)
+    assert "diverged" in printed.err
+
+
 def test_predictions_carry_the_users_ids_as_text(cli, files, tmp_path):
     printed = cli("train", *files, "--method", "gcn", "--json", "--predictions", tmp_path / "p.csv")
     assert {"dsp", "deo"} <= set(json.loads(printed.out))

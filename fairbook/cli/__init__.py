@@ -32,7 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             return 0
         except (ValueError, OSError, MemoryError, ImportError, DivergedError) as error:
             print(f"error: {error}", file=sys.stderr)
-            return 2
+            return 1 if isinstance(error, DivergedError) else 2
         except KeyboardInterrupt:
             print("Interrupted.", file=sys.stderr)
             return 130
