@@ -8,7 +8,6 @@ import pandas as pd
 from fairbook.experiments import fairnorm
 from fairbook.experiments.degfair import DATASETS as DEGREE_DATASETS
 from fairbook.experiments.degfair import OTHER_SPLITS, variants
-from fairbook.experiments.fairnorm import SHORT
 from fairbook.experiments.plans import Pending, Row, describe
 from fairbook.experiments.records import Store
 from fairbook.experiments.results import run_frame
@@ -18,6 +17,8 @@ from fairbook.nn.degfair import ENCODING_WIDTH
 GROUP_DATASETS = ("recidivism", "recidivism-clean", "german", "income")
 WIKIPEDIA = ("chameleon", "chameleon-filtered", "squirrel", "squirrel-filtered")
 GAP_WEIGHTS = (1, 10, 100)
+# A fifth of FairNorm's epochs at ten times its rate, so that many settings can be compared.
+SHORT: dict[str, Any] = {"epochs": 200, "lr": 0.01}
 
 FRONTIERS: dict[str, tuple[str, list[dict[str, Any]]]] = {
     "NoNorm": ("nonorm", [{}]),
@@ -108,7 +109,7 @@ def degree_groups() -> list[Row]:
 
 # The paper's best Recidivism row, less half a point of accuracy.
 GOAL_ACCURACY, GOAL_SP = 93.82, 7.28
-FRESH_SPLITS = tuple(range(100, 110))
+FRESH_SPLITS, FURTHER_SPLITS = tuple(range(100, 110)), tuple(range(110, 120))
 
 
 class Goal:
@@ -141,16 +142,23 @@ class Goal:
         return self.history(store)[0]
 
 
-def confirmation() -> list[Row]:
+def confirmation(
+    datasets: Sequence[str] = GROUP_DATASETS, splits: Sequence[int] = FRESH_SPLITS
+) -> list[Row]:
     """The chosen idea beside NoNorm, on ten splits that nothing else uses."""
     return [
         row
-        for dataset in GROUP_DATASETS
+        for dataset in datasets
         for row in (
-            Row(dataset, "nonorm", SHORT, {"method": "NoNorm"}, FRESH_SPLITS),
-            Row(dataset, "gap-penalty", Goal(), {"method": "Ours"}, FRESH_SPLITS),
+            Row(dataset, "nonorm", SHORT, {"method": "NoNorm"}, splits),
+            Row(dataset, "gap-penalty", Goal(), {"method": "Ours"}, splits),
         )
     ]
+
+
+def false_positives() -> list[Row]:
+    """The same pair on ten more splits, to see where the errors go."""
+    return confirmation(["recidivism"], FURTHER_SPLITS)
 
 
 def both_kinds() -> list[Row]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
 
 import pandas as pd
 
@@ -28,14 +27,12 @@ WEIGHTS = {
     "htr-ddp": options("weight", 0.01, 0.1, 1, 10),
 }
 NORMS = options("norm", "group", "graph")
-# A fifth of the paper's epochs at ten times its rate, so that many settings can be compared.
-SHORT: dict[str, Any] = {"epochs": 200, "lr": 0.01}
 
 
 def search(dataset: str, method: str, activation: str) -> Search:
     """The weight first, and then the normalisation. For FairNorm, kappa and then tau."""
     fixed = {"activation": activation}
-    plan = partial(Search, dataset, method, trial=SHORT if dataset == "income" else {})
+    plan = partial(Search, dataset, method)
     if method == "fairgnn":
         borrowed = {
             "covariance": search(dataset, "covariance", activation),
@@ -61,11 +58,11 @@ def tuned(dataset: str, method: str, activation: str = "relu") -> Search | dict:
     return search(dataset, method, activation)
 
 
-def comparison(dataset: str, activations: Sequence[str] = ACTIVATIONS) -> list[Row]:
+def comparison(dataset: str) -> list[Row]:
     """Table 1, for a graph that the paper does not have."""
     return [
         Row(dataset, method, tuned(dataset, method, act), {"activation": act, "method": name})
-        for act in activations
+        for act in ACTIVATIONS
         for name, method in METHODS.items()
     ]
 

@@ -118,7 +118,9 @@ def measure(run: Run) -> dict[str, float]:
         variance = recall * (1 - recall) * (1 / sens[y == 1].bincount()).sum()
         scores["eo_noise"] = math.sqrt(2 * variance / math.pi)
         for group in sens.unique().tolist():
-            scores[f"rate_{group}"] = float((pred[sens == group] == 1).double().mean())
+            said_yes, own_y = (pred[sens == group] == 1).double(), y[sens == group]
+            scores[f"rate_{group}"] = said_yes.mean()
+            scores[f"false_positives_{group}"] = said_yes[own_y != 1].mean()
     scores |= {f"val_{name}": value for name, value in run.evaluate("val").items()}
     return {
         name: value if isinstance(value, int) else float(value) for name, value in scores.items()

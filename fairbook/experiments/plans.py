@@ -39,7 +39,6 @@ class Search:
     stages: Sequence[Sequence[Mapping[str, Any]]]
     seeds: Sequence[int] = (0, 1)
     borrowed: Mapping[str, "Search"] = field(default_factory=dict)  # a setting, and who chooses it
-    trial: Mapping[str, Any] = field(default_factory=dict)  # settings for the search's runs only
 
     def choose(self, store: Store) -> dict[str, Any]:
         return self.history(store)[0]
@@ -53,8 +52,7 @@ class Search:
         for stage in self.stages:
             options = [chosen | dict(option) for option in stage]
             jobs = [
-                Row(self.dataset, self.method, {**o, **self.trial}, seeds=self.seeds).jobs(store)
-                for o in options
+                Row(self.dataset, self.method, o, seeds=self.seeds).jobs(store) for o in options
             ]
             if missing := [job for group in jobs for job in group if not store.is_done(job)]:
                 raise Pending(missing)

@@ -53,9 +53,7 @@ TABLES: dict[str, Table] = {
     "fairnorm-5": _fairnorm("5", "Sensitivity to kappa and tau, on Recidivism"),
     "fairnorm-6": _fairnorm("6", "Each regulariser alone"),
     "fairnorm-german": Table("Table 1 on German credit", partial(fairnorm.comparison, "german")),
-    "fairnorm-income": Table(
-        "Table 1 on Income, with ReLU", partial(fairnorm.comparison, "income", ["relu"])
-    ),
+    "fairnorm-income": Table("Table 1 on Income", partial(fairnorm.comparison, "income")),
     "fairnorm-figure-1": Table(
         "Convergence", partial(fairnorm.convergence, (*fairnorm.DATASETS, "german", "income"))
     ),
@@ -82,6 +80,7 @@ TABLES: dict[str, Table] = {
     "audit-wrong-groups": Table("M-Norm with wrongly recorded groups", beyond.wrong_groups),
     "beyond-frontiers": Table("Accuracy against fairness", beyond.frontiers),
     "beyond-goal": Table("The chosen method on ten new splits", beyond.confirmation),
+    "beyond-errors": Table("Its false positives, on ten more", beyond.false_positives),
     "beyond-both": Table("Both kinds of fairness", beyond.both_kinds, GROUP_GAPS + DEGREE_GAPS),
     "beyond-degree": Table("M-Norm over degree groups", beyond.degree_groups, DEGREE_GAPS),
     "speed": Table("The benchmark", survey="bench", build=facts.speed),

@@ -67,7 +67,11 @@ def verify(
         raise DataUnavailableError(obstacle(jobs[0].dataset))
     for job in chosen:
         rerun = carry_out(job)
-        same = all(store[job][part] == rerun.get(part) for part in ("metrics", "curves"))
+        # A rerun may measure more than its record holds.
+        same = all(
+            store[job][part].items() <= rerun.get(part, {}).items()
+            for part in ("metrics", "curves")
+        )
         peers = [
             record
             for other, record in store.items()
