@@ -25,7 +25,7 @@ class CFC(GCN):
     """GCN, a filter that is to remove the group, and a linear classifier."""
 
     defaults = CFCSettings()
-    presets = published(aggregation=("gcn", "gcn", "gcn"))
+    presets = published(aggregation=("gcn", "gcn", "mean"))
 
     def __init__(self, graph: Graph, settings: CFCSettings) -> None:
         super().__init__(graph, settings)

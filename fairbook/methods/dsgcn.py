@@ -41,7 +41,7 @@ class DSGCN(Method):
     """A GCN in which the sender's degree picks the weights."""
 
     defaults = DSGCNSettings()
-    presets = published(weight_decay=(1e-5, 1e-5, 1e-4))
+    presets = published(weight_decay=(1e-5, 1e-5, 1e-5))
     capped: Tensor  # [nodes]
 
     def __init__(self, graph: Graph, settings: DSGCNSettings) -> None:

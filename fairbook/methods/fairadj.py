@@ -53,7 +53,7 @@ class FairAdj(Backbone):
         fairness_steps=(10, 10, 5),
         eta=(0.2, 0.2, 0.1),
         kl=(0, 0, 1),
-        weight_decay=(1e-4, 1e-5, 1e-4),
+        weight_decay=(1e-4, 1e-5, 1e-5),
     )
     is_random = True
     edge_weights: Tensor

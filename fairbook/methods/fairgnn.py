@@ -33,7 +33,7 @@ class FairGNN(NoNorm):
         adversary=(1, 0.01, 10),
         hidden=(32, 32, 32),
         dropout=(0.5, 0.5, 0.5),
-        lr=(0.01, 0.01, 0.01),
+        lr=(0.01, 0.01, 0.001),
         norm=("none", "none", "none"),
     )
     tuned = {

@@ -54,7 +54,7 @@ class FairWalk(Probed):
     """Skip-gram on fair walks. A node without neighbours is embedded at zero."""
 
     defaults = FairWalkSettings()
-    presets = published(epochs=(2, 2, 2), hidden=(128, 128, 64))
+    presets = published(epochs=(1, 1, 1), hidden=(128, 128, 64))
 
     def embed(self, seed: int) -> np.ndarray:
         gensim, graph, s = require_module("gensim.models", "FairWalk"), self.graph, self.settings

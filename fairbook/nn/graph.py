@@ -2,13 +2,13 @@
 
 import numpy as np
 import torch
-from scipy.sparse.csgraph import reverse_cuthill_mckee
 from torch import Tensor
 from torch_geometric.data import Data
 
 from fairbook.data.splits import Split
 from fairbook.data.structure import adjacency_matrix
 from fairbook.nn.groupwise import Groups
+from fairbook.nn.ordering import neighbourly_order
 from fairbook.nn.sparse import Constants, SparseMatrix, aggregation_matrix
 
 
@@ -60,7 +60,7 @@ class Graph(Constants):
             wrong = torch.rand(len(group)) < group_noise
             hop = wrong * torch.randint(1, len(present), wrong.shape)
             group = np.unique((group + hop.numpy()) % len(present), return_inverse=True)[1]
-        order = reverse_cuthill_mckee(adjacency, symmetric_mode=True)
+        order = neighbourly_order(adjacency)
         order = order[np.argsort(group[order], kind="stable")]
         position = np.argsort(order)
 
