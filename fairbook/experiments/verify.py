@@ -14,7 +14,9 @@ from fairbook.experiments.records import Job, Record, Store
 
 # Another processor rounds otherwise, and training amplifies that. So the first epochs, before it
 # has grown, must match closely, and the end only as well as two seeds would.
-EARLY_EPOCHS, EARLY_TOLERANCE = 5, 0.005  # relative, on the loss
+EARLY_TOLERANCES = np.array([0.0002, 0.01, 0.01, 0.05, 0.05])  # on the loss, epoch by epoch
+PARTED = 0.005  # a loss that differs by more has taken another path
+LOSS_FLOOR = 0.2  # an adversary can bring a loss near 0, where a relative error means nothing
 TOLERANCES = {"accuracy": 0.04, "sp": 0.1, "eo": 0.1, "dsp": 0.1, "deo": 0.15}
 
 
@@ -28,10 +30,10 @@ def differences(stored: Record, rerun: Record, peers: Sequence[Record] = ()) -> 
         return []
     found = []
     was, now = (np.array(record["curves"]["loss"]) for record in (stored, rerun))
-    close = np.isclose(was, now, rtol=EARLY_TOLERANCE, atol=1e-3)
-    if not close[:EARLY_EPOCHS].all():
-        found.append(f"the first losses were {was[:EARLY_EPOCHS]}, and are {now[:EARLY_EPOCHS]}")
-    parted = not close.all() or stored["reported_epoch"] != rerun["reported_epoch"]
+    error, early = abs(now - was) / (abs(was) + LOSS_FLOOR), len(EARLY_TOLERANCES)
+    if not (error[:early] <= EARLY_TOLERANCES[: len(error)]).all():
+        found.append(f"the first losses were {was[:early]}, and are {now[:early]}")
+    parted = (error > PARTED).any() or stored["reported_epoch"] != rerun["reported_epoch"]
     gaps = ("sp", "eo") if "sp" in stored["metrics"] else ("dsp", "deo")
     for name in ("accuracy", *gaps):
         old, new = (np.float64(record["metrics"][name]) for record in (stored, rerun))

@@ -30,6 +30,15 @@ def test_other_data_and_other_results_are_caught():
     assert [text.split()[0] for text in differences(stored, rerun)] == ["accuracy", "eo"]
 
 
+@pytest.mark.parametrize(("epoch", "rounding", "fault"), [(0, 1e-4, 1e-3), (4, 0.03, 0.1)])
+def test_the_tolerance_on_the_loss_grows_with_the_epoch(epoch, rounding, fault):
+    stored = carry_out(JOB)
+    for share, expected in ((rounding, 0), (fault, 1)):
+        rerun = copy.deepcopy(stored)
+        rerun["curves"]["loss"][epoch] *= 1 + share
+        assert len(differences(stored, rerun)) == expected
+
+
 def test_a_run_that_took_another_path_may_differ_as_its_peers_do():
     stored = carry_out(JOB)
     rerun, peer = copy.deepcopy(stored), copy.deepcopy(stored)
