@@ -9,6 +9,7 @@ import pandas as pd
 
 from fairbook.checks import choose
 from fairbook.data import dataset_name
+from fairbook.data.sources import DataUnavailableError
 from fairbook.experiments import beyond, degfair, facts, fairnorm
 from fairbook.experiments.plans import Row
 from fairbook.experiments.records import SHIPPED, Job, Record, Store, user_folder
@@ -115,8 +116,15 @@ def table(name: str, *, yours: bool = False, folder: Path | str | None = None) -
     return ours.join(own[shown].rename(columns=lambda c: f"yours_{c}".replace("_ours", "")))
 
 
-def runs(name: str, *, folder: Path | str | None = None) -> pd.DataFrame:
-    """A row per run of a table, in percent. With a `folder`, only the runs in that folder."""
+def runs(name: str, *, folder: Path | str | None = None, rerun: bool = False) -> pd.DataFrame:
+    """A row per run of a table, in percent. With a `folder`, only the runs in that folder.
+
+    With `rerun`, only your own runs. Those that you lack are trained first, on a GPU if possible.
+    """
+    if rerun:
+        folder = folder or user_folder()
+        if unavailable := reproduce(name, fresh=True, folder=folder, device="auto")[1]:
+            raise DataUnavailableError("\n".join(unavailable.values()))
     return run_frame(declared(name).rows(), _store(folder))
 
 

@@ -18,10 +18,11 @@ EARLY_TOLERANCES = np.array([0.0002, 0.01, 0.01, 0.05, 0.05])  # on the loss, ep
 PARTED = 0.005  # a loss that differs by more has taken another path
 LOSS_FLOOR = 0.2  # an adversary can bring a loss near 0, where a relative error means nothing
 TOLERANCES = {"accuracy": 0.04, "sp": 0.1, "eo": 0.1, "dsp": 0.1, "deo": 0.15}
+ENOUGH_PEERS = 5
 
 
 def differences(stored: Record, rerun: Record, peers: Sequence[Record] = ()) -> list[str]:
-    """In words, whatever is out of tolerance. `peers` are runs of that method on that graph."""
+    """In words, whatever is out of tolerance. `peers` show how far such runs vary."""
     if stored["status"] != rerun["status"]:
         return [f"it was {stored['status']}, and is now {rerun['status']} {rerun.get('error', '')}"]
     if stored["data_checksum"] != rerun["data_checksum"]:
@@ -42,6 +43,17 @@ def differences(stored: Record, rerun: Record, peers: Sequence[Record] = ()) -> 
         if not np.isclose(old, new, rtol=0, atol=allowed, equal_nan=True):
             found.append(f"{name} was {old:.2%}, and is now {new:.2%}")
     return found
+
+
+def peers_of(job: Job, store: Store) -> list[Record]:
+    """The job under other seeds. A search has too few, and takes its method's other settings."""
+    kin = {
+        other: record
+        for other, record in store.items()
+        if (other.dataset, other.method, record["status"]) == (job.dataset, job.method, "ok")
+    }
+    seeds = [record for other, record in kin.items() if other.settings == job.settings]
+    return seeds if len(seeds) >= ENOUGH_PEERS else list(kin.values())
 
 
 def verify(
@@ -74,9 +86,4 @@ def verify(
             store[job][part].items() <= rerun.get(part, {}).items()
             for part in ("metrics", "curves")
         )
-        peers = [
-            record
-            for other, record in store.items()
-            if (other.dataset, other.method, record["status"]) == (job.dataset, job.method, "ok")
-        ]
-        yield job, differences(store[job], rerun, peers), same
+        yield job, differences(store[job], rerun, peers_of(job, store)), same

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from fairbook import experiments
+from fairbook import DataUnavailableError, experiments
 from fairbook.experiments import tables
 from fairbook.experiments.plans import Row, Search, options
 from fairbook.experiments.records import DamagedRecordWarning, Store
@@ -103,6 +103,17 @@ def test_a_missing_data_set_is_named_and_costs_only_its_own_runs(tmp_path, monke
     rows = [Row("german", "nonorm", TINY), ROWS[0]]
     new, unavailable = run_missing(rows, Store(), tmp_path, progress=False)
     assert len(new) == 2 and "german.csv" in unavailable["german"]
+
+
+def test_a_chapters_rerun_switch_gives_the_readers_own_runs(tmp_path, monkeypatch):
+    monkeypatch.setenv("FAIRBOOK_RUNS", str(tmp_path / "mine"))
+    monkeypatch.setenv("FAIRBOOK_DATA", str(tmp_path / "empty"))
+    monkeypatch.setitem(tables.TABLES, "tiny", tables.Table("Tiny", lambda: ROWS[:1]))
+    assert experiments.runs("tiny", rerun=True)["seed"].tolist() == [0, 1]
+    assert len(Store([tmp_path / "mine"])) == 2
+    # The book has these runs, and they must not pass for the reader's.
+    with pytest.raises(DataUnavailableError, match="german.csv"):
+        experiments.runs("fairnorm-german", rerun=True)
 
 
 @pytest.mark.slow

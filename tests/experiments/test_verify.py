@@ -5,7 +5,7 @@ import pytest
 from fairbook.cli import main
 from fairbook.experiments.measure import carry_out
 from fairbook.experiments.records import SHIPPED, Job, Store, write_record
-from fairbook.experiments.verify import differences, verify
+from fairbook.experiments.verify import differences, peers_of, verify
 from fairbook.methods.fairnorm import FairNorm
 
 JOB = Job.of("synthetic", "fairnorm", epochs=6, hidden=8, tau=0.01)
@@ -49,6 +49,14 @@ def test_a_run_that_took_another_path_may_differ_as_its_peers_do():
     assert differences(stored, rerun, [stored, peer]) == []
     rerun["metrics"]["accuracy"] = 0.75
     assert len(differences(stored, rerun, [stored, peer])) == 1
+
+
+def test_peers_share_the_settings_unless_those_are_too_few():
+    store = Store([SHIPPED])
+    usual = Job.of("emnlp", "degfair-gcn")
+    assert [peer["settings"] for peer in peers_of(usual, store)] == 5 * [store[usual]["settings"]]
+    lone = Job.of("emnlp", "fairvgnn", clamp=100)
+    assert {peer["settings"]["clamp"] for peer in peers_of(lone, store)} == {1, 100}
 
 
 @pytest.mark.slow
