@@ -58,8 +58,8 @@ def test_every_method_takes_any_graph(any_method, kind):
 @pytest.mark.parametrize("method", ["fairnorm", "gcn"])
 def test_the_best_epoch_is_the_one_reported(graph, method):
     graph.x += 3 * torch.randn(graph.x.shape, generator=torch.Generator().manual_seed(0))
-    run = train(graph, method, epochs=60, lr=0.05)
-    assert run.epoch == run.history["val_accuracy"].argmax() < 59
+    run = train(graph, method, epochs=200, lr=0.05)
+    assert run.epoch == run.history["val_accuracy"].argmax() < 199
     assert run.evaluate("val")["accuracy"] == pytest.approx(run.history["val_accuracy"].max())
 
 
