@@ -76,9 +76,8 @@ def test_bad_input_gets_a_message(cli, words, said):
 
 
 def test_a_run_that_diverges_is_no_fault_of_the_input(cli):
-    printed = cli(
-        *["train", "synthetic", "--method", "gcn", "--epochs", "5", "--set", "lr=1e30"], status=1
-    )
+    words = "train synthetic --method gcn --epochs 5 --set lr=1e30"
+    printed = cli(*words.split(), status=1)
     assert "diverged" in printed.err
 
 
