@@ -23,7 +23,9 @@ MASTERS = [path for path in address.notebooks() if path not in NOTEBOOKS]
 def case(path):
     is_quick = path.stem in QUICK and (path in MASTERS or "course" not in path.parts[-2])
     needs = pytest.mark.data(*nbformat.read(path, 4).metadata.get("fairbook_data", []))
-    name = path.stem + "-solved" * (path in MASTERS) + "-quick" * is_quick
+    name = f"{path.stem}-solved" if path in MASTERS else path.stem
+    if is_quick:
+        name += "-quick"
     return pytest.param(path, id=name, marks=needs)
 
 

@@ -205,7 +205,7 @@ CELLS = {
     "narrow spaces": ([f"{v:,}".replace(",", "\u202f") for v in PAY], PAY),
     "millions": ([f"{100 * v:,}".replace(",", ".") for v in PAY], PAY),
     "debts": ([f"(£{v})" if v % 2 else f"£{v}" for v in PAY], PAY * (1 - PAY % 2 * 2)),
-    "ledger": ([f"{v}.5" + "-" * (v % 2) for v in PAY], (PAY + 0.5) * (1 - PAY % 2 * 2)),
+    "ledger": ([f"{v}.5-" if v % 2 else f"{v}.5" for v in PAY], (PAY + 0.5) * (1 - PAY % 2 * 2)),
     "full width": (["".join(chr(ord(c) + 0xFEE0) for c in f"{v}.5") for v in PAY], PAY),
     "lakhs": (["1,00,000", "12,50,000", "950"] * 20, [100_000, 1_250_000, 950] * 20),
     "percent": ([f"{v / 8} %" for v in ROW], ROW),

@@ -77,7 +77,9 @@ def disposable_python(folder: Path) -> Path:
     """It imports the grader's libraries, but whatever is installed with it lands in `folder`."""
     venv.create(folder, symlinks=os.name != "nt")
     paths = sysconfig.get_paths("venv", {"base": folder, "platbase": folder})
-    shared = [*site.getsitepackages(), *[site.getusersitepackages()] * bool(site.ENABLE_USER_SITE)]
+    shared = site.getsitepackages()
+    if site.ENABLE_USER_SITE:
+        shared.append(site.getusersitepackages())
     lines = (f"import site; site.addsitedir({path!r})\n" for path in shared)
     Path(paths["purelib"], "grader.pth").write_text("".join(lines), encoding="utf-8")
     return Path(paths["scripts"], "python")

@@ -188,7 +188,8 @@ class NewNodeReader:
         sens = [getattr(d, "sens", torch.full((len(d.x),), -1)).long() for d in (new, old)]
         new.edge_index = torch.from_numpy(np.hstack([inward, size + np.asarray(among_old)]))
         new.x, new.x_missing = torch.cat([new.x, old.x]), torch.cat([new_holes, old_holes])
-        new.sens, new.num_new_nodes = torch.cat(sens) if "sens" in new else None, size
+        new.sens = torch.cat(sens) if "sens" in new else None
+        new.num_new_nodes = size
         return new
 
 
@@ -212,7 +213,9 @@ def _carry_over(
     if not own["rules"] and not recipe["rules"]:  # no table holds the log degree
         new["log degree"], edited = np.empty_like(x), np.ones_like(edited)
     for was in _columns(own):
-        block = slice(start, start := start + len(was.get("words", " ")))
+        width = len(was["words"]) if "words" in was else 1
+        block = slice(start, start + width)
+        start += width
         rule, rows = rules.get(fold(was["name"])), edited[:, block].any(1)
         if rule is None or not rows.any():
             continue

@@ -76,11 +76,11 @@ def rows() -> list[Row]:
 
 def longer() -> list[Row]:
     """Added after the study: is the sigmoid's result an effect of stopping too soon?"""
+    fixed = PROTOCOL | SIGMOID | {"kappa": 100}
     return [
-        Row(campus, "fairnorm", PROTOCOL | SIGMOID | point, {"epochs": epochs}, SPLITS)
+        Row(campus, "fairnorm", fixed | {"epochs": epochs}, {"epochs": epochs}, SPLITS)
         for campus in CAMPUSES[:10]
         for epochs in (450, 900)
-        for point in [{"kappa": 100, "epochs": epochs}]
     ]
 
 

@@ -36,12 +36,11 @@ def crossed() -> list[Row]:
 
 def repairs() -> list[Row]:
     """Each candidate changes one thing. No campus of chapter 17 takes part in the choice."""
-    named: list = [("NoNorm", "nonorm", {}), ("FairNorm", "fairnorm", {"kappa": 100})]
+    named: list = [("NoNorm", 0, "nonorm", {}), ("FairNorm", 100, "fairnorm", {"kappa": 100})]
     for name, change in REPAIRS.items():
-        named += [(name, "fairnorm", change | {"kappa": kappa}) for kappa in (1, 10, 100)]
+        named += [(name, kappa, "fairnorm", change | {"kappa": kappa}) for kappa in (1, 10, 100)]
     return [
         Row(dataset, method, PROTOCOL | point, {"method": name, "kappa": kappa}, (200, 201))
         for dataset in ("github", "cornell", "income")
-        for name, method, point in named
-        for kappa in [point.get("kappa", 0)]
+        for name, kappa, method, point in named
     ]

@@ -48,7 +48,9 @@ class Thresholds(NoNorm):
         # Each group has two cuts, and between them the rule tosses a coin.
         share, cut, side = np.array(self.learned["rule"])[group].T  # [2, nodes] each
         chance = (share * (side * scores > side * cut)).sum(0)
-        is_tossed = ((chance > 1e-9) & (chance < 1 - 1e-9))[: self.graph.num_new_nodes or None]
+        is_tossed = (chance > 1e-9) & (chance < 1 - 1e-9)
+        if self.graph.num_new_nodes:  # they come first, and only they are reported
+            is_tossed = is_tossed[: self.graph.num_new_nodes]
         if self.graph.is_new and is_tossed.any():
             message = (
                 f"thresholds tosses a coin for {is_tossed.sum():,} of these nodes, which lie "
