@@ -5,6 +5,9 @@ READY := .venv/ready
 OTTER := .venv/otter
 COLAB := _build/colab/ready
 CHAPTERS := book/foundations book/fairnorm book/degfair book/beyond book/field book/reference
+# A test process per core, each with one thread: the graphs are too small to keep more busy.
+JOBS ?= auto
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses $(JOBS) --maxprocesses 8
 
 .PHONY: book pdf test quick lint unit chapters site colab course grade marks data pack pokec rehearse address execute clean
 
@@ -19,7 +22,7 @@ pdf: $(READY)  ## the whole book as one file, _build/pdf/fairbook.pdf
 test: lint unit chapters site  ## everything
 
 quick: lint  ## for daily use
-	$(BIN)/pytest -q -m "not slow and not site and not data and not colab and not rehearsal"
+	$(PYTEST) --dist loadfile -m "not slow and not site and not data and not colab and not rehearsal"
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -27,14 +30,14 @@ lint: $(READY)
 	$(BIN)/mypy
 
 unit: $(OTTER)
-	$(BIN)/pytest -q -m "not site and not colab and not rehearsal"
+	$(PYTEST) --dist loadfile -m "not site and not colab and not rehearsal"
 
 chapters: $(READY)  ## rerun every notebook, and compare its checked outputs
-	$(BIN)/pytest -q --nbval-lax --nbval-current-env $(CHAPTERS)
+	$(PYTEST) --dist loadfile --nbval-lax --nbval-current-env $(CHAPTERS)
 
 site: book
 	$(MAKE) pdf
-	$(BIN)/pytest -q -m site
+	$(PYTEST) -m site
 
 colab: $(READY) $(COLAB)  ## run notebooks as Colab would; ONLY="-k quick" takes two
 	$(BIN)/pytest -q -m colab $(ONLY)

@@ -14,7 +14,7 @@ if not DATA_IS_PROMISED:
     os.environ["FAIRBOOK_DATA"] = str(cache_folder())  # read what was downloaded, and fetch nothing
 DATA_FOLDER = os.path.abspath(os.path.expanduser(os.environ["FAIRBOOK_DATA"]))
 os.environ["FAIRBOOK_DATA"] = DATA_FOLDER
-WITHOUT_DATA = pytest.StashKey[int]()
+WITHOUT_DATA = "needs real data"
 
 
 @functools.cache
@@ -29,22 +29,22 @@ def datasets_of_notebook(path):
     return json.loads(path.read_text(encoding="utf-8"))["metadata"].get("fairbook_data", [])
 
 
-def pytest_collection_modifyitems(config, items):
-    config.stash[WITHOUT_DATA] = 0
+def pytest_collection_modifyitems(items):
     for item in items:
         needed = [name for mark in item.iter_markers("data") for name in mark.args]
         if item.path.suffix == ".ipynb":
             needed = datasets_of_notebook(item.path)
         # If FAIRBOOK_DATA promised the data, the test runs, and fails on what is missing.
         if not DATA_IS_PROMISED and not all(map(is_at_hand, needed)):
-            item.add_marker(pytest.mark.skip(reason="needs real data"))
-            config.stash[WITHOUT_DATA] += 1
+            item.add_marker(pytest.mark.skip(reason=WITHOUT_DATA))
         if item.get_closest_marker("gpu") and not torch.cuda.is_available():
             item.add_marker(pytest.mark.skip(reason="needs a CUDA GPU"))
 
 
-def pytest_terminal_summary(terminalreporter, config):
-    if count := config.stash.get(WITHOUT_DATA, 0):
+def pytest_terminal_summary(terminalreporter):
+    # Counted from the reports, since other processes may have collected the tests.
+    skipped = terminalreporter.stats.get("skipped", [])
+    if count := sum(WITHOUT_DATA in str(report.longrepr) for report in skipped):
         terminalreporter.write_line(
             f"Skipped {count} checks that need real data: run `make data`, or set FAIRBOOK_DATA."
         )
