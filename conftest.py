@@ -9,9 +9,10 @@ import torch
 
 from fairbook.data.sources import cache_folder, sources_of
 
-DATA_IS_PROMISED = bool(os.environ.get("FAIRBOOK_DATA"))
-if not DATA_IS_PROMISED:
+if not os.environ.get("FAIRBOOK_DATA"):
     os.environ["FAIRBOOK_DATA"] = str(cache_folder())  # read what was downloaded, and fetch nothing
+    os.environ["TESTS_CHOSE_THE_DATA"] = "1"  # or a worker would take that folder for the user's
+DATA_IS_PROMISED = "TESTS_CHOSE_THE_DATA" not in os.environ
 DATA_FOLDER = os.path.abspath(os.path.expanduser(os.environ["FAIRBOOK_DATA"]))
 os.environ["FAIRBOOK_DATA"] = DATA_FOLDER
 WITHOUT_DATA = "needs real data"
