@@ -9,7 +9,7 @@ CHAPTERS := book/foundations book/fairnorm book/degfair book/beyond book/field b
 JOBS ?= auto
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses $(JOBS) --maxprocesses 8
 
-.PHONY: book pdf test quick lint unit chapters site colab course grade marks data pack pokec rehearse address execute clean
+.PHONY: book pdf test quick lint unit chapters site html-and-pdf browser colab course grade marks data pack pokec rehearse address execute clean
 
 book: $(READY)  ## build the HTML, with warnings as errors
 	$(BIN)/jupyter-book build . --warningiserror --keep-going --all --quiet
@@ -19,7 +19,10 @@ pdf: $(READY)  ## the whole book as one file, _build/pdf/fairbook.pdf
 	$(BIN)/jupyter-book build . --builder singlehtml --warningiserror --keep-going --quiet
 	$(BIN)/python tools/book_pdf.py
 
-test: lint unit chapters site  ## everything
+# The linters and the builds use one core, so they run beside the unit tests.
+test: $(OTTER)  ## everything
+	$(MAKE) --jobs 2 lint unit html-and-pdf
+	$(MAKE) chapters browser
 
 quick: lint  ## for daily use
 	$(PYTEST) --dist loadfile -m "not slow and not site and not data and not colab and not rehearsal"
@@ -35,8 +38,13 @@ unit: $(OTTER)
 chapters: $(READY)  ## rerun every notebook, and compare its checked outputs
 	$(PYTEST) --dist loadfile --nbval-lax --nbval-current-env $(CHAPTERS)
 
-site: book
+site: html-and-pdf
+	$(MAKE) browser
+
+html-and-pdf: book  # in turn, because they share Sphinx's cache
 	$(MAKE) pdf
+
+browser: $(READY)  ## test the HTML and the PDF that were last built
 	$(PYTEST) -m site
 
 colab: $(READY) $(COLAB)  ## run notebooks as Colab would; ONLY="-k quick" takes two

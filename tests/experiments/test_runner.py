@@ -118,6 +118,7 @@ def test_workers_end_when_their_runner_is_killed(tmp_path):
 
 @pytest.mark.slow
 def test_a_lost_scheduler_is_one_line_and_costs_no_finished_run(tmp_path, monkeypatch):
+    import dask
     from distributed import LocalCluster
 
     from fairbook.experiments import runner
@@ -135,6 +136,9 @@ def test_a_lost_scheduler_is_one_line_and_costs_no_finished_run(tmp_path, monkey
         monkeypatch.setattr(runner, "write_record", write_and_lose)
         with pytest.raises(ConnectionError, match="^The Dask scheduler at .* was lost"):
             run(tmp_path, rows, scheduler=cluster.scheduler_address)
+        # Or the cluster, as it closes, waits half a minute for the scheduler to come back.
+        with dask.config.set({"distributed.comm.timeouts.connect": "1s"}):
+            cluster.close()
     assert 0 < len(Store([tmp_path])) < 500
 
 
