@@ -4,10 +4,12 @@ BIN := .venv/bin
 READY := .venv/ready
 OTTER := .venv/otter
 COLAB := _build/colab/ready
-CHAPTERS := book/foundations book/fairnorm book/degfair book/beyond book/field book/reference
+# The slowest parts come first, so that the processes finish together.
+CHAPTERS := book/field book/fairnorm book/beyond book/degfair book/reference book/foundations
 # A test process per core, each with one thread: the graphs are too small to keep more busy.
 JOBS ?= auto
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses $(JOBS) --maxprocesses 8
+BY_FILE := --dist loadfile --no-loadscope-reorder
 
 .PHONY: book pdf test quick lint unit chapters site html-and-pdf browser colab course grade marks data pack pokec rehearse address execute clean
 
@@ -25,7 +27,7 @@ test: $(OTTER)  ## everything
 	$(MAKE) chapters browser
 
 quick: lint  ## for daily use
-	$(PYTEST) --dist loadfile -m "not slow and not site and not data and not colab and not rehearsal"
+	$(PYTEST) $(BY_FILE) -m "not slow and not site and not data and not colab and not rehearsal"
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -33,10 +35,10 @@ lint: $(READY)
 	$(BIN)/mypy
 
 unit: $(OTTER)
-	$(PYTEST) --dist loadfile -m "not site and not colab and not rehearsal"
+	$(PYTEST) $(BY_FILE) -m "not site and not colab and not rehearsal"
 
 chapters: $(READY)  ## rerun every notebook, and compare its checked outputs
-	$(PYTEST) --dist loadfile --nbval-lax --nbval-current-env $(CHAPTERS)
+	$(PYTEST) $(BY_FILE) --nbval-lax --nbval-current-env $(CHAPTERS)
 
 site: html-and-pdf
 	$(MAKE) browser

@@ -5,11 +5,11 @@ import json
 import os
 
 import pytest
-import torch
 
-from fairbook.data.sources import cache_folder, sources_of
-
+# PyTorch and the package take seconds to import, and a process that runs notebooks needs neither.
 if not os.environ.get("FAIRBOOK_DATA"):
+    from fairbook.data.sources import cache_folder
+
     os.environ["FAIRBOOK_DATA"] = str(cache_folder())  # read what was downloaded, and fetch nothing
     os.environ["TESTS_CHOSE_THE_DATA"] = "1"  # or a worker would take that folder for the user's
 DATA_IS_PROMISED = "TESTS_CHOSE_THE_DATA" not in os.environ
@@ -20,6 +20,8 @@ WITHOUT_DATA = "needs real data"
 
 @functools.cache
 def is_at_hand(dataset):
+    from fairbook.data.sources import sources_of
+
     # Pokec's features are never required: its structure is tested with generated ones.
     files = [source for source in sources_of(dataset) if "_features" not in source.file]
     return all(os.path.isfile(f"{DATA_FOLDER}/{source.dataset}/{source.file}") for source in files)
@@ -30,6 +32,12 @@ def datasets_of_notebook(path):
     return json.loads(path.read_text(encoding="utf-8"))["metadata"].get("fairbook_data", [])
 
 
+def has_gpu():
+    import torch
+
+    return torch.cuda.is_available()
+
+
 def pytest_collection_modifyitems(items):
     for item in items:
         needed = [name for mark in item.iter_markers("data") for name in mark.args]
@@ -38,7 +46,7 @@ def pytest_collection_modifyitems(items):
         # If FAIRBOOK_DATA promised the data, the test runs, and fails on what is missing.
         if not DATA_IS_PROMISED and not all(map(is_at_hand, needed)):
             item.add_marker(pytest.mark.skip(reason=WITHOUT_DATA))
-        if item.get_closest_marker("gpu") and not torch.cuda.is_available():
+        if item.get_closest_marker("gpu") and not has_gpu():
             item.add_marker(pytest.mark.skip(reason="needs a CUDA GPU"))
 
 
@@ -58,6 +66,8 @@ def own_runs_folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def float64():
+    import torch
+
     torch.set_default_dtype(torch.float64)
     torch.manual_seed(0)
     yield
